@@ -1,0 +1,282 @@
+"""Every setting, declared once. Properties, keywords, flags and the reference derive from here."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+import re
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import StippleError
+
+MAX_DOTS = 20_000_000
+MAX_INKS = 6
+
+Color = tuple[float, float, float]  # display-encoded sRGB, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How one setting is shown and checked. Its type is that of its default."""
+
+    default: Any
+    group: str
+    label: str
+    help: str
+    limits: tuple[float, float] | None = None
+    slider: tuple[float, float] | None = None  # the useful range, where the limits are wider
+    unit: str = ""
+    choices: Mapping[str, str] | None = None  # value: help
+    keyable: bool = True
+
+
+def setting(default: Any, group: str, label: str, help: str, **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(default, group, label, help, **more)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings at one frame. Those that are not keyable are read at frame 0."""
+
+    count: int = setting(
+        20_000, "Dots", "Count", "How many dots the picture's ink is worth",
+        limits=(1, MAX_DOTS), slider=(100, 1_000_000),
+    )
+    flow_speed: float = setting(
+        0.04, "Dots", "Flow Speed", "The dots' mean speed. At 0 they come to a full stop",
+        limits=(0, 2), slider=(0, 0.25), unit="widths/s",
+    )
+    texture: float = setting(
+        0.5, "Dots", "Texture", "How the dots pack, from organic (0) to crystalline (1)",
+        limits=(0, 1), keyable=False,
+    )
+    seed: int = setting(
+        0, "Dots", "Seed", "Picks another arrangement and another flow",
+        limits=(0, 2**31 - 1), slider=(0, 1000), keyable=False,
+    )
+    method: str = setting(
+        "even", "Dots", "Method", "The solver that spaces the dots", keyable=False,
+        choices={
+            "even": "Evenly spaced dots with accurate tone",
+            "classic": "Textbook weakly compressible SPH: clumpy, with dots lined up on edges",
+        },
+    )
+
+    invert: bool = setting(
+        False, "Tone", "Invert", "Put the dots in the light areas, for light ink on dark paper"
+    )
+    black_point: float = setting(
+        0.0, "Tone", "Black Point", "Greys at or below this count as black", limits=(0, 1)
+    )
+    white_point: float = setting(
+        1.0, "Tone", "White Point", "Greys at or above this count as white", limits=(0, 1)
+    )
+    gamma: float = setting(
+        1.0, "Tone", "Gamma", "Above 1 thins the dots in the midtones; below 1 adds to them",
+        limits=(0.1, 10), slider=(0.3, 3),
+    )
+    ink_from: str = setting(
+        "auto", "Tone", "Ink From", "What in the picture becomes dots", keyable=False,
+        choices={
+            "auto": "Tone, or the shape of a cut-out that has no tone, such as a white logo",
+            "tone": "The picture's darkness, or its lightness when inverted",
+            "alpha": "The opaque shape, whatever its colour",
+        },
+    )
+
+    swirl_size: float = setting(
+        0.25, "Flow", "Swirl Size", "The size of the flow's eddies",
+        limits=(0.02, 2), unit="widths",
+    )
+    flow_evolution: float = setting(
+        0.1, "Flow", "Evolution", "How fast the eddies change shape",
+        limits=(0, 4), slider=(0, 1), unit="cycles/s",
+    )
+    flow_contour: float = setting(
+        0.0, "Flow", "Follow Contours", "How far the flow follows the picture's contours",
+        limits=(0, 1),
+    )
+    flow_directed: float = setting(
+        0.0, "Flow", "Follow Direction", "How far the flow follows one direction", limits=(0, 1)
+    )
+    flow_angle: float = setting(
+        0.0, "Flow", "Direction", "The direction to follow: 0 is right, 90 is up",
+        limits=(-36_000, 36_000), slider=(-180, 180), unit="degrees",
+    )
+    loop_frames: int = setting(
+        0, "Flow", "Loop", "Repeat the flow seamlessly after this many frames. 0 is off",
+        limits=(0, 100_000), slider=(0, 500), unit="frames", keyable=False,
+    )
+
+    hold: float = setting(
+        1.0, "Hold", "Hold", "1 holds the dots in the picture; 0 frees them as a liquid",
+        limits=(0, 1),
+    )
+    gather_time: float = setting(
+        0.5, "Hold", "Gather Time", "How long held dots take to return to the picture",
+        limits=(0.02, 20), slider=(0.1, 3), unit="s",
+    )
+    burst: float = setting(
+        0.0, "Hold", "Burst", "Scatters the dots by this distance. Key a spike for each beat",
+        limits=(0, 2), slider=(0, 0.5), unit="widths",
+    )
+    gravity: float = setting(
+        1.0, "Hold", "Gravity", "Pulls freed dots down the picture",
+        limits=(-50, 50), slider=(-4, 4), unit="widths/s²",
+    )
+    viscosity: float = setting(
+        0.2, "Hold", "Viscosity", "How thick the free liquid is, from water (0) to syrup (1)",
+        limits=(0, 1),
+    )
+    border: str = setting(
+        "wall", "Hold", "Border", "What the canvas border does to loose dots",
+        choices={"wall": "Dots stay on the canvas", "open": "Dots can leave and come back"},
+    )
+    start: str = setting(
+        "picture", "Hold", "Start", "Where the dots are on the first frame", keyable=False,
+        choices={
+            "picture": "Settled in the picture",
+            "scattered": "As dust over the whole canvas",
+            "outside": "As dust around the canvas, for an open border",
+        },
+    )
+
+    mask_limits: str = setting(
+        "hold", "Mask", "Limits", "What acts only inside the mask",
+        choices={
+            "hold": "Dots outside the mask are free",
+            "flow": "Dots outside the mask rest",
+        },
+    )
+    mask_invert: bool = setting(False, "Mask", "Invert Mask", "Swap the mask's inside and outside")
+    mask_softness: float = setting(
+        0.05, "Mask", "Softness", "The width of a mask object's edge", limits=(0, 1), unit="widths"
+    )
+
+    morph_hold: int = setting(
+        0, "Morph", "Hold Frames", "How long each picture stays before its dots leave",
+        limits=(0, 100_000), slider=(0, 100), unit="frames", keyable=False,
+    )
+    morph_easing: float = setting(
+        1.0, "Morph", "Easing", "From steady travel (0) to a soft start and stop (1)", limits=(0, 1)
+    )
+    morph_stagger: float = setting(
+        0.0, "Morph", "Stagger", "How far dots on the left lead those on the right", limits=(0, 0.9)
+    )
+    morph_swirl: float = setting(
+        0.0, "Morph", "Swirl", "How far the dots' paths curl on the way",
+        limits=(0, 1), slider=(0, 0.3), unit="widths",
+    )
+
+    inks: str = setting(
+        "single", "Inks", "Inks", "The inks that print the picture", keyable=False,
+        choices={
+            "single": "One ink, or dots in the picture's colours",
+            "cmyk": "Cyan, magenta, yellow and black",
+            "palette": "Two to six chosen inks on a chosen paper",
+        },
+    )
+    palette: tuple[Color, ...] = setting(
+        ((0.0, 0.25, 0.5), (1.0, 0.375, 0.25)), "Inks", "Palette",
+        "The inks of a palette, in printing order", keyable=False,
+    )
+    paper: Color = setting(
+        (1.0, 1.0, 1.0), "Inks", "Paper", "The colour of the paper under a palette", keyable=False
+    )
+
+    levels: int = setting(
+        0, "Adaptive", "Levels", "Size steps above the finest dots, each twice the area. 0 is off",
+        limits=(0, 6), keyable=False,
+    )
+    crisp_edges: float = setting(
+        0.0, "Adaptive", "Crisp Edges", "Keeps fine dots along outlines, even on thick shapes",
+        limits=(0, 1),
+    )
+    focus_radius: float = setting(
+        0.15, "Adaptive", "Focus Radius", "How far around the focus the dots stay fine",
+        limits=(0.001, 2), unit="widths",
+    )
+    outline: bool = setting(
+        False, "Adaptive", "Outline", "Also trace the edge of the dots' liquid", keyable=False
+    )
+
+    stiffness: float = setting(
+        1.0, "Classic", "Stiffness", "B in the Tait equation, relative to a well-behaved value",
+        limits=(0.01, 10),
+    )
+    exponent: float = setting(
+        2.0, "Classic", "Exponent", "Gamma in the Tait equation", limits=(1, 7)
+    )
+    ink_pull: float = setting(
+        0.0, "Classic", "Ink Pull", "The force up the ink's gradient, which holds dots in the dark",
+        limits=(0, 4),
+    )
+    sag: float = setting(
+        0.0, "Classic", "Gravity", "Pulls the dots down while the picture still holds them",
+        limits=(-4, 4), slider=(-0.5, 0.5), unit="widths/s²",
+    )
+
+    def __post_init__(self) -> None:
+        for name in SPECS:
+            object.__setattr__(self, name, checked(name, getattr(self, name)))
+
+
+SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
+
+
+def checked(name: str, value: Any) -> Any:
+    """The value in its one stored form, or an error that says what is allowed."""
+    spec = SPECS.get(name)
+    if spec is None:
+        hint = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, SPECS, 1))
+        raise StippleError(f"There is no setting called {name}.{hint}")
+    if value is spec.default and not isinstance(value, float):
+        return value
+    if spec.choices:
+        if not isinstance(value, str) or value not in spec.choices:
+            raise StippleError(f"{name} must be one of {', '.join(spec.choices)}, not {value!r}")
+        return value
+    if name == "paper":
+        return parse_color(value)
+    if name == "palette":
+        if isinstance(value, str) or not 2 <= len(value) <= MAX_INKS:
+            raise StippleError(f"palette must be a list of 2 to {MAX_INKS} colours")
+        return tuple(parse_color(color) for color in value)
+    if spec.limits is None:
+        if value not in (True, False):
+            raise StippleError(f"{name} must be True or False, not {value!r}")
+        return bool(value)
+    return _checked_number(name, value, *spec.limits, whole=isinstance(spec.default, int))
+
+
+def _checked_number(name: str, value: Any, low: float, high: float, whole: bool) -> float:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if whole and low <= number <= high and number.is_integer():
+            return int(number)
+        if not whole and _as_float32(low) <= _as_float32(number) <= _as_float32(high):
+            return _as_float32(number)
+    kind = "a whole number" if whole else "a number"
+    raise StippleError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r}")
+
+
+def _as_float32(value: float) -> float:
+    """Blender stores float32, so rounding here makes it agree with Python to the bit."""
+    return struct.unpack("f", struct.pack("f", value))[0] if abs(value) < 1e38 else math.nan
+
+
+def parse_color(value: Any) -> Color:
+    """A colour from "#rrggbb" or from three numbers between 0 and 1."""
+    if isinstance(value, str):
+        digits = re.fullmatch(r"#?([0-9a-fA-F]{6})", value)
+        parts = [byte / 255 for byte in bytes.fromhex(digits[1])] if digits else []
+    else:
+        parts = list(value) if hasattr(value, "__len__") else []
+    if len(parts) != 3:
+        raise StippleError(f'A colour is "#rrggbb" or three numbers from 0 to 1, not {value!r}')
+    red, green, blue = (_checked_number("A colour's part", p, 0, 1, whole=False) for p in parts)
+    return red, green, blue
