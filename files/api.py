@@ -1,0 +1,148 @@
+"""The Python API: `stipple`, `Simulation` and `Morph`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+from ..solver import sources
+from ..solver.cue import Cue, Force, Point, Region
+from ..solver.dots import Dots
+from ..solver.errors import StippleError
+from ..solver.picture import Picture
+from ..solver.settings import SPECS, Settings, checked
+from .footage import Footage, checked_fps
+from .keyframes import is_animated, track
+from .pictures import PictureLike, as_picture
+
+
+class Morph(sources.Morph):
+    """Pictures by the frame on which each arrives: `Morph({0: "a.png", 48: "b.png"})`."""
+
+    def __init__(self, arrivals: Mapping[int, PictureLike]) -> None:
+        if not isinstance(arrivals, Mapping):
+            raise StippleError("A morph takes {frame: picture}")
+        super().__init__({_whole(frame): as_picture(p) for frame, p in arrivals.items()})
+
+
+class Simulation:
+    """Dots that flow through a picture, a `Morph` or `Footage`.
+
+    Each keyable setting, and each argument from `forces` to `view`, is a value, a
+    `{frame: value}` dict or a `callable(frame)`. Visited frames are cached within `memory_mb`.
+    """
+
+    def __init__(
+        self,
+        source: PictureLike | Morph | Footage,
+        *,
+        fps: float = 24,
+        forces: Any = (),
+        obstacles: Any = (),
+        mask: Any = None,
+        matte: Any = None,
+        importance: Any = None,
+        focus: Any = None,
+        view: Any = None,
+        memory_mb: float = 1024,
+        **settings: Any,
+    ) -> None:
+        self.fps = checked_fps(fps)
+        if not (isinstance(memory_mb, Real) and 0 < memory_mb < math.inf):
+            raise StippleError(f"memory_mb must be a positive number, not {memory_mb!r}")
+        self._settings = {name: _setting_track(name, value) for name, value in settings.items()}
+        self._fields = {
+            "forces": track("forces", forces, partial(_several, Force)),
+            "obstacles": track("obstacles", obstacles, partial(_several, Region)),
+            "mask": track("mask", mask, _mask),
+            "importance": track("importance", importance, _optional_picture),
+            "focus": track("focus", focus, _focus),
+            "view": track("view", view, _view),
+        }
+        self._source = _source(source, matte, self.fps)
+
+        from ..solver.timeline import Budget, Timeline  # loads numba, so input is checked first
+
+        self._timeline = Timeline(self._cue, Budget(int(memory_mb * 2**20)))
+
+    def frame(self, frame: int) -> Dots:
+        """The dots of any frame, asked for in any order. Frame 0 is settled."""
+        return self._timeline.dots(_whole(frame))
+
+    def _cue(self, frame: int) -> Cue:
+        settings = Settings(**{name: at(frame) for name, at in self._settings.items()})
+        fields = {name: at(frame) for name, at in self._fields.items()}
+        return Cue(settings, self._source.showing(frame, settings), self.fps, **fields)
+
+
+def stipple(picture: PictureLike, **settings: Any) -> Dots:
+    """A settled still of a path or an array. It takes the keywords of `Simulation`."""
+    return Simulation(picture, **{"flow_speed": 0, **settings}).frame(0)
+
+
+def _source(source: Any, matte: Any, fps: float) -> sources.Source:
+    if isinstance(source, Morph):
+        if matte is not None:
+            raise StippleError("A morph takes no matte: give its pictures alpha instead")
+        return source
+    if isinstance(matte, Footage):
+        matte_at = matte.retimed(fps)
+    elif matte is not None:
+        matte_at = track("matte", matte, partial(as_picture, keep=not callable(matte)))
+    else:
+        matte_at = None
+    if isinstance(source, Footage):
+        return sources.Footage(source.retimed(fps), source.length(fps), matte_at)
+    picture = as_picture(source)
+    if isinstance(matte, Footage):
+        return sources.Footage(lambda frame: picture, matte.length(fps), matte_at)
+    if is_animated(matte):
+        length = int(max(matte)) + 1 if isinstance(matte, Mapping) else 1
+        return sources.Footage(lambda frame: picture, length, matte_at)
+    return sources.Still(picture, matte_at(0) if matte_at else None)
+
+
+def _setting_track(name: str, value: Any) -> Callable[[int], Any]:
+    if name in SPECS and is_animated(value) and not SPECS[name].keyable:
+        raise StippleError(f"{name} can't be animated: give it one value")
+    return track(name, value, partial(checked, name))
+
+
+def _whole(frame: Any) -> int:
+    if not (isinstance(frame, Integral) or (isinstance(frame, float) and frame.is_integer())):
+        raise StippleError(f"A frame must be a whole number, not {frame!r}")
+    return int(frame)
+
+
+def _several(kind: type, value: Any) -> tuple[Any, ...]:
+    items = tuple(value) if isinstance(value, Iterable) else () if value is None else (value,)
+    for item in items:
+        if not isinstance(item, kind):
+            raise StippleError(f"Expected a {kind.__name__}, not {item!r}")
+    return items
+
+
+def _optional_picture(value: Any) -> Picture | None:
+    return None if value is None else as_picture(value, keep=False)
+
+
+def _mask(value: Any) -> Picture | Region | None:
+    return value if isinstance(value, Region) else _optional_picture(value)
+
+
+def _focus(value: Any) -> Point | None:
+    if value is None:
+        return None
+    parts = tuple(value) if isinstance(value, Iterable) else ()
+    if len(parts) != 2 or not all(isinstance(p, Real) and math.isfinite(p) for p in parts):
+        raise StippleError(f"focus must be an x and a y in pixels, not {value!r}")
+    return float(parts[0]), float(parts[1])
+
+
+def _view(value: Any) -> Region | None:
+    if not (value is None or isinstance(value, Region)):
+        raise StippleError(f"view must be a Region, not {value!r}")
+    return value
