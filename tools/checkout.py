@@ -16,6 +16,7 @@ def make_importable() -> Path:
     with suppress(FileExistsError):
         (folder / "flowing_stipple").symlink_to("../..", target_is_directory=True)
     sys.path.insert(0, str(folder))
-    inherited = os.environ.get("PYTHONPATH")
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), inherited]))
+    paths = [str(folder), str(ROOT), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    os.environ["FLOWING_STIPPLE_ROOT"] = str(ROOT)  # debian-blender.sh's launcher mounts it
     return folder

@@ -1,0 +1,68 @@
+"""Runs ruff, mypy and the tests on Blender 4.5 and 5.2, setting up what they need.
+
+    python3 tools/check.py
+
+Tests of the real program use `blender` on the PATH, or the one in FLOWING_STIPPLE_BLENDER.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from tools.checkout import CACHE, ROOT, make_importable
+from tools.machine import environment
+
+TIME_LIMIT = 1500  # seconds for one check; `bpy` can hang at exit
+
+
+def check(name: str, *command: str | Path) -> bool:
+    start = time.monotonic()
+    log = CACHE / "logs" / f"{name}.log"
+    log.parent.mkdir(exist_ok=True)
+    with log.open("w") as file:
+        try:
+            run = subprocess.run(command, cwd=ROOT, stdout=file, stderr=file, timeout=TIME_LIMIT)
+            verdict = "FAILED" if run.returncode else "passed"
+        except subprocess.TimeoutExpired:
+            verdict = "TIMED OUT"
+    output = log.read_text(errors="replace")
+    print(f"{output}== {name}: {verdict} in {time.monotonic() - start:.0f} s\n", flush=True)
+    return verdict == "passed"
+
+
+def main() -> int:
+    old, new = environment("4.5", "test"), environment("5.2", "test", "lint")
+    os.environ["MYPYPATH"] = str(make_importable())
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # two suites share the cores
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    build = [new, "tools/build.py", "linux-x64", "--output", CACHE / "dist"]
+    built = subprocess.run(build, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
+    os.environ["FLOWING_STIPPLE_ZIP"] = built.stdout.strip()
+
+    pytest = ("-m", "pytest", "-q", "--durations=8", "-p", "no:cacheprovider")
+    checks = {
+        "Blender 5.2": (new, *pytest, "-m", "not binary", "--ignore=tests/install"),
+        "Blender 4.5": (old, *pytest, "-m", "both_numpys and not binary"),
+        "installs": (new, *pytest, "-m", "not binary", "tests/install"),
+        "Blender binary": (new, *pytest, "-m", "binary"),
+        "ruff check": (new, "-m", "ruff", "check"),
+        "ruff format": (new, "-m", "ruff", "format", "--check"),
+        "mypy": (new, "-m", "mypy", "-p", "flowing_stipple"),
+    }
+    print(f"Running {', '.join(checks)}", flush=True)
+    with ThreadPoolExecutor(2) as pool:
+        results = {name: pool.submit(check, name, *command) for name, command in checks.items()}
+    failed = [name for name, result in results.items() if not result.result()]
+    print(f"Failed: {', '.join(failed)}" if failed else "All checks passed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
