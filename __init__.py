@@ -10,8 +10,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .files.api import Morph as Morph
     from .files.api import Simulation as Simulation
+    from .files.api import auto_levels as auto_levels
     from .files.api import stipple as stipple
     from .files.footage import Footage as Footage
+    from .files.preview import draw as draw
+    from .files.preview import write_movie as write_movie
+    from .files.preview import write_png as write_png
+    from .files.svg import write_svg as write_svg
+    from .files.tables import write_csv as write_csv
+    from .files.tables import write_npz as write_npz
+    from .files.usd import write_usd as write_usd
     from .solver.cue import Force as Force
     from .solver.cue import Region as Region
     from .solver.dots import Dots as Dots
@@ -25,7 +33,15 @@ _MODULE_OF = {
     "Region": ".solver.cue",
     "Simulation": ".files.api",
     "StippleError": ".solver.errors",
+    "auto_levels": ".files.api",
+    "draw": ".files.preview",
     "stipple": ".files.api",
+    "write_csv": ".files.tables",
+    "write_movie": ".files.preview",
+    "write_npz": ".files.tables",
+    "write_png": ".files.preview",
+    "write_svg": ".files.svg",
+    "write_usd": ".files.usd",
 }
 __all__ = list(_MODULE_OF)
 

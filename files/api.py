@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-from ..solver import sources
+from ..solver import levels, sources
 from ..solver.cue import Cue, Force, Point, Region
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
@@ -16,6 +16,7 @@ from ..solver.picture import Picture
 from ..solver.settings import SPECS, Settings, checked
 from .footage import Footage, checked_fps
 from .keyframes import is_animated, track
+from .look import within
 from .pictures import PictureLike, as_picture
 
 
@@ -51,8 +52,7 @@ class Simulation:
         **settings: Any,
     ) -> None:
         self.fps = checked_fps(fps)
-        if not (isinstance(memory_mb, Real) and 0 < memory_mb < math.inf):
-            raise StippleError(f"memory_mb must be a positive number, not {memory_mb!r}")
+        memory_mb = within("memory_mb", memory_mb, 0, 2**30)
         self._settings = {name: _setting_track(name, value) for name, value in settings.items()}
         self._fields = {
             "forces": track("forces", forces, partial(_several, Force)),
@@ -72,6 +72,10 @@ class Simulation:
         """The dots of any frame, asked for in any order. Frame 0 is settled."""
         return self._timeline.dots(_whole(frame))
 
+    def work(self, frame: int) -> Iterator[float]:
+        """Simulates up to a frame in small slices, yielding the progress from 0 to 1."""
+        return self._timeline.work(_whole(frame))
+
     def _cue(self, frame: int) -> Cue:
         settings = Settings(**{name: at(frame) for name, at in self._settings.items()})
         fields = {name: at(frame) for name, at in self._fields.items()}
@@ -81,6 +85,12 @@ class Simulation:
 def stipple(picture: PictureLike, **settings: Any) -> Dots:
     """A settled still of a path or an array. It takes the keywords of `Simulation`."""
     return Simulation(picture, **{"flow_speed": 0, **settings}).frame(0)
+
+
+def auto_levels(picture: PictureLike) -> dict[str, float]:
+    """The `black_point` and `white_point` that clear a picture's paper of noise."""
+    black, white = levels.auto_levels(as_picture(picture).load())
+    return {"black_point": black, "white_point": white}
 
 
 def _source(source: Any, matte: Any, fps: float) -> sources.Source:

@@ -6,15 +6,19 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from ..solver.errors import StippleError
 from ..solver.picture import Picture
+from .look import within
 from .pictures import PathLike, PictureLike, as_picture
 
-MAX_FPS = 1000
+VIDEO_SUFFIXES = (
+    *(".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
+    *(".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
+)
 ROUNDING = 1e-6  # of a frame, so that equal rates never slip by one
 
 
@@ -70,13 +74,15 @@ class Footage:
         return picture_at
 
     def _pace(self, fps: float) -> float:
-        return (self.fps or fps) / fps
+        return (self.fps or fps) / checked_fps(fps)
 
 
 def checked_fps(fps: Any) -> float:
-    if not (isinstance(fps, Real) and 0.01 <= float(fps) <= MAX_FPS):
-        raise StippleError(f"fps must be a number from 0.01 to {MAX_FPS:,}, not {fps!r}")
-    return float(fps)
+    return within("fps", fps, 0.01, 1000)
+
+
+def is_footage(path: Path) -> bool:
+    return is_sequence(path) or path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def is_sequence(path: PathLike) -> bool:
@@ -95,15 +101,19 @@ def _split(pattern: Path) -> tuple[str, int, str]:
     return before, len(head) - len(before) + 1, after
 
 
-def _numbered(pattern: Path) -> Iterable[Path]:
-    """Every path from the lowest number to the highest, so that a gap is noticed."""
+def numbered_files(pattern: Path) -> dict[int, Path]:
     before, _, after = _split(pattern)
     shape = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}")
-    numbers = [
-        int(match[1])
+    return {
+        int(match[1]): path
         for path in pattern.parent.glob("*")
         if (match := shape.fullmatch(path.name)) and path == numbered_path(pattern, int(match[1]))
-    ]
+    }
+
+
+def _numbered(pattern: Path) -> Iterable[Path]:
+    """Every path from the lowest number to the highest, so that a gap is noticed."""
+    numbers = numbered_files(pattern)
     if not numbers:
         raise StippleError(f"No files match {pattern}")
     return (numbered_path(pattern, n) for n in range(min(numbers), max(numbers) + 1))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,23 +15,29 @@ BAND_PIXELS = 1 << 16  # converting in bands keeps the temporaries small and in 
 
 
 def from_linear(pixels: NDArray[np.floating]) -> Pixels:
-    """Linear, premultiplied H x W x C floats as display-encoded, straight ones.
+    """Linear, premultiplied H x W x C floats as display-encoded, straight ones."""
+    return straight(pixels, to_display)
+
+
+def straight(pixels: NDArray[Any], curve: Callable[[Any], Any] = np.asarray) -> Pixels:
+    """Premultiplied pixels as straight ones, with `curve` applied to their colour.
 
     Values above 1 are white. So is NaN: a broken pixel gets no dots.
     """
-    height, width, channels = pixels.shape
-    colors = 1 if channels < 3 else 3
+    _, width, channels = pixels.shape
     result = np.empty(pixels.shape, np.float32)
     rows = max(1, BAND_PIXELS // width)
-    for top in range(0, height, rows):
+    for top in range(0, len(pixels), rows):
         band, out = pixels[top : top + rows].astype(np.float32), result[top : top + rows]
-        if channels > colors:
-            alpha = np.fmin(np.fmax(band[..., colors:], 0), 1)
+        if pixels.dtype == np.uint8:
+            band /= 255
+        if channels % 2 == 0:
+            alpha = np.fmin(np.fmax(band[..., -1:], 0), 1)
             with np.errstate(over="ignore"):
                 band /= np.where(alpha > 0, alpha, 1)
-        out[:] = to_display(np.fmax(np.fmin(band, 1), 0))
-        if channels > colors:
-            out[..., colors:] = alpha
+        out[:] = curve(np.fmax(np.fmin(band, 1), 0))
+        if channels % 2 == 0:
+            out[..., -1:] = alpha
     return result
 
 

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from ..solver.errors import StippleError
 from ..solver.picture import Picture, Pixels, check_size
 from .pictures import file_key
+
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop WebM's alpha
+
+Timed = tuple[int, av.VideoFrame]
 
 
 class Video:
@@ -20,29 +27,32 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self._path, self._key = path, file_key(path)
+        self._keyframes: dict[int, int] = {}  # when each is shown: when it is decoded
+        durations = {}
         with self._reading():
             self._file = av.open(f"file:{path}")
             if not self._file.streams.video:
                 raise StippleError(f"{path} holds no video")
             self._stream = stream = self._file.streams.video[0]
-            check_size(stream.width, stream.height, path.name)
-            stream.thread_type = "AUTO"
-            packets = [
-                (packet.pts, packet.is_keyframe, packet.duration or 0, packet.is_discard)
-                for packet in self._file.demux(stream)
-                if packet.pts is not None
-            ]
-        shown = sorted((pts, duration) for pts, _, duration, discard in packets if not discard)
-        if not (shown and stream.guessed_rate and stream.time_base):
+            check_size(stream.codec_context.width, stream.codec_context.height, path.name)
+            self._decoder = _decoder(stream)
+            for packet in self._file.demux(stream):
+                if packet.pts is not None and packet.is_keyframe:
+                    self._keyframes[packet.pts] = packet.pts if packet.dts is None else packet.dts
+                # An edit list, or a cut made without re-encoding, leaves frames that aren't shown.
+                if packet.pts is not None and self._keyframes and not packet.is_discard:
+                    durations[packet.pts] = packet.duration or 0
+        self._starts = sorted(self._keyframes)
+        self._times = sorted(time for time in durations if time >= self._starts[0])
+        if not (self._times and stream.guessed_rate and stream.time_base):
             raise StippleError(f"{path} has no timed frames: save it as MP4, MOV or MKV")
         self.fps = float(stream.guessed_rate)
-        self._times = [pts for pts, _ in shown]
-        self._keyframes = sorted(pts for pts, is_keyframe, _, _ in packets if is_keyframe)
         self._ticks = float(1 / (stream.guessed_rate * stream.time_base))  # in one frame
         last = round((self._times[-1] - self._times[0]) / self._ticks)
-        self.length = last + max(1, round(shown[-1][1] / self._ticks))
-        self._decoded: Iterator[av.VideoFrame] = iter(())
-        self._frame: av.VideoFrame | None = None
+        self.length = last + max(1, round(durations[self._times[-1]] / self._ticks))
+        self._converter = VideoReformatter()
+        self._coming: Iterator[Timed] = iter(())
+        self._last: Timed | None = None
 
     def picture(self, index: int) -> Picture:
         moment = self._times[0] + (index + 0.5) * self._ticks
@@ -51,25 +61,28 @@ class Video:
         return Picture((self._key, time), lambda: self._pixels(time, name), name)
 
     def _pixels(self, time: int, name: str) -> Pixels:
+        keyframe = self._starts[bisect_right(self._starts, time) - 1]
+        last, self._last = self._last, None
         with self._reading():
-            frame = self._frame_at(time)
-        if frame is None or frame.is_corrupt:
+            if last is None or not keyframe - 2 * self._ticks <= last[0] <= time:
+                self._coming, last = self._frames_from(keyframe), None
+            if last is None or last[0] < time:
+                last = next((timed for timed in self._coming if timed[0] >= time), None)
+        if last is None or last[0] != time or last[1].is_corrupt:
             raise StippleError(f"{name} is damaged or missing")
+        self._last, frame = last, last[1]
         has_alpha = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)
-        pixels = frame.to_ndarray(format="rgba" if has_alpha else "rgb24")
-        return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+        rgb = self._converter.reformat(frame, format="rgba" if has_alpha else "rgb24")
+        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(frame.rotation / 90)))
 
-    def _frame_at(self, time: int) -> av.VideoFrame | None:
-        keyframe = self._keyframes[max(bisect_right(self._keyframes, time) - 1, 0)]
-        frame, self._frame = self._frame, None
-        if frame is None or frame.pts is None or not keyframe <= frame.pts <= time:
-            self._file.seek(keyframe, stream=self._stream)
-            self._decoded = self._file.decode(self._stream)
-            frame = next(self._decoded, None)
-        while frame is not None and (frame.pts or 0) < time:
-            frame = next(self._decoded, None)
-        self._frame = frame
-        return frame if frame is not None and frame.pts == time else None
+    def _frames_from(self, keyframe: int) -> Iterator[Timed]:
+        self._file.seek(self._keyframes[keyframe], stream=self._stream)
+        self._decoder.flush_buffers()
+        packets = dropwhile(lambda packet: packet.pts != keyframe, self._file.demux(self._stream))
+        frames = (frame for packet in packets for frame in self._decoder.decode(packet))
+        if self._file.format.name == "avi":  # it stores no times, so frames can only be counted
+            return zip(self._times[bisect_left(self._times, keyframe) :], frames, strict=False)
+        return ((frame.pts, frame) for frame in frames if frame.pts is not None)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -77,3 +90,11 @@ class Video:
             yield
         except av.FFmpegError as error:
             raise StippleError(f"Can't read {self._path} as a video: {error.strerror}") from error
+
+
+def _decoder(stream: av.VideoStream) -> Any:
+    decoder: Any = stream.codec_context
+    if "alpha_mode" in map(str.lower, stream.metadata) and decoder.name in ALPHA_DECODERS:
+        decoder = av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r")
+    decoder.thread_type = "AUTO"
+    return decoder

@@ -1,0 +1,136 @@
+"""What the command line writes for each suffix. Writers load late, so that --help is quick."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..solver import jit_cache
+from ..solver.dots import Dots
+from ..solver.errors import StippleError
+from ..solver.inks import BLACK, LUMINANCE, WHITE
+from .api import Simulation
+from .flags import flag_of
+from .footage import is_sequence, numbered_files, numbered_path
+
+STILLS = (".svg", ".png", ".npz", ".csv")
+ANIMATIONS = (".gif", ".mp4", ".usda", ".usd", ".blend")
+PIXELS = {".png": 1600, ".mp4": 1080, ".gif": 640}
+
+
+@dataclass(frozen=True)
+class Shot:
+    simulation: Simulation
+    frames: range
+    pictures: dict[int, Path]  # by arrival frame
+    settings: dict[str, Any]
+    arguments: Namespace
+
+    @property
+    def paper(self) -> Any:
+        if self.settings.get("inks") == "cmyk":
+            return WHITE
+        light_ink = self.settings.get("invert") and self.settings.get("inks") != "palette"
+        return self.settings.get("paper", BLACK if light_ink else WHITE)
+
+    @property
+    def look(self) -> dict[str, Any]:
+        dark_paper = sum(a * b for a, b in zip(self.paper, LUMINANCE, strict=True)) < 0.5
+        color = self.arguments.color or (WHITE if dark_paper else BLACK)
+        return {"dot_size": self.arguments.dot_size, "color": None if color == "picture" else color}
+
+    def play(self, frames: range, label: str) -> Iterator[Dots]:
+        """The frames' dots, with a progress bar if they take a while."""
+        if not jit_cache.is_warm():
+            self.say("Compiling the solver. This happens once, and takes some seconds.")
+        shape = "{desc} {percentage:3.0f}% {bar} {remaining} left"
+        hidden = self.arguments.quiet
+        with tqdm(desc=label, total=frames.stop, delay=1, disable=hidden, bar_format=shape) as bar:
+            for share in self.simulation.work(frames.start):
+                bar.update(share * frames.start - bar.n)
+            for frame in frames:
+                yield self.simulation.frame(frame)
+                bar.update(frame + 1 - bar.n)
+
+    def say(self, message: str) -> None:
+        if not self.arguments.quiet:
+            print(message, file=sys.stderr)
+
+
+def check_output(path: Path, inputs: list[Path]) -> None:
+    """Refuses what can be refused before any work is done."""
+    if path.suffix.lower() not in STILLS + ANIMATIONS:
+        raise StippleError(f"Can't write {path}: end it in one of {' '.join(STILLS + ANIMATIONS)}")
+    if not path.parent.is_dir():
+        raise StippleError(f"Can't write {path}: there is no folder {path.parent}")
+    for source in inputs:
+        if _files(path) & _files(source):
+            raise StippleError(f"Writing {path} would replace the input {source}")
+
+
+def _files(path: Path) -> set[tuple[int, int]]:
+    """The existing files that a name or a pattern stands for, however they are spelled."""
+    paths = numbered_files(path).values() if is_sequence(path) else [path]
+    return {(status.st_dev, status.st_ino) for status in (p.stat() for p in paths if p.exists())}
+
+
+def write(path: Path, shot: Shot) -> None:
+    suffix, fps = path.suffix.lower(), shot.simulation.fps
+    if suffix == ".blend":
+        from .blend import write_blend
+
+        extras = ("matte", "mask", "importance")
+        unsupported = [name for name in extras if getattr(shot.arguments, name)]
+        unsupported += [name for name, value in shot.settings.items() if isinstance(value, dict)]
+        if unsupported:
+            raise StippleError(f"For a .blend, set {flag_of(unsupported[0])} in Blender")
+        write_blend(
+            path, shot.pictures, shot.settings, shot.frames.stop, fps, shot.arguments.blender
+        )
+    elif suffix in (".usd", ".usda"):
+        from .usd import write_usd
+
+        played = zip(shot.frames, shot.play(shot.frames, path.name), strict=True)
+        write_usd(path, played, fps=fps, **shot.look)
+    elif suffix in ANIMATIONS:
+        from .preview import write_movie
+
+        write_movie(path, shot.play(shot.frames, path.name), fps=fps, **_preview(suffix, shot))
+    else:
+        numbered = is_sequence(path)
+        frames = shot.frames if numbered else shot.frames[:1]
+        for frame, dots in zip(frames, shot.play(frames, path.name), strict=True):
+            _write_still(numbered_path(path, frame) if numbered else path, dots, shot)
+
+
+def _write_still(path: Path, dots: Dots, shot: Shot) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        from .preview import write_png
+
+        write_png(path, dots, **_preview(suffix, shot))
+    elif suffix == ".svg":
+        from .svg import write_svg
+
+        width, pen = shot.arguments.width_mm, shot.arguments.pen_mm
+        paper = None if shot.paper == WHITE else shot.paper
+        write_svg(path, dots, width_mm=width, pen_mm=pen, paper=paper, **shot.look)
+        diameter = 2 * dots.radius.max(initial=0) * shot.arguments.dot_size * width / dots.size[0]
+        if 0 < diameter < 0.9 * pen:
+            fitting = max(1, round(len(dots) * (diameter / pen) ** 2))
+            shot.say(f"This pen is wider than the dots. About {fitting:,} keep the picture's tone.")
+    else:
+        from .tables import write_csv, write_npz
+
+        (write_csv if suffix == ".csv" else write_npz)(path, dots)
+
+
+def _preview(suffix: str, shot: Shot) -> dict[str, Any]:
+    pixels = PIXELS[suffix] if shot.arguments.pixels is None else shot.arguments.pixels
+    return {"pixels": pixels, "paper": shot.paper, **shot.look}

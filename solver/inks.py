@@ -1,0 +1,26 @@
+"""Which inks print a picture, and how they lie on each other. Importing this loads no numba."""
+
+from __future__ import annotations
+
+from .settings import Color, Settings
+
+LUMINANCE = (0.2126, 0.7152, 0.0722)
+WHITE: Color = (1.0, 1.0, 1.0)
+BLACK: Color = (0.0, 0.0, 0.0)
+
+# Ideal process inks: each takes away one primary, so together they reach every sRGB colour.
+CMYK: tuple[Color, ...] = ((0.0, 1.0, 1.0), (1.0, 0.0, 1.0), (1.0, 1.0, 0.0), BLACK)
+
+
+def ink_colors(settings: Settings) -> tuple[Color, ...]:
+    """In printing order; empty for a single ink."""
+    return {"single": (), "cmyk": CMYK, "palette": settings.palette}[settings.inks]
+
+
+def paper_color(settings: Settings) -> Color:
+    return settings.paper if settings.inks == "palette" else WHITE
+
+
+def multiplies(inks: tuple[Color, ...]) -> bool:
+    """Process inks filter what lies under them. A palette's are opaque, so light shows on dark."""
+    return inks == CMYK
