@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -19,7 +20,7 @@ def track(name: str, value: Any, check: Callable[[Any], Any]) -> Callable[[int],
     if callable(value):
         return lambda frame: check(value(frame))
     keys = value if isinstance(value, Mapping) else {0: value}
-    if not keys or not all(isinstance(frame, Real) for frame in keys):
+    if not keys or not all(isinstance(frame, Real) and isfinite(frame) for frame in keys):
         raise StippleError(f"{name}'s keys must be {{frame: value}}, with at least one frame")
     frames = sorted(keys)
     values = [check(keys[frame]) for frame in frames]

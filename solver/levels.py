@@ -11,8 +11,11 @@ from .picture import Pixels
 
 SAMPLE_SIDE = 1024
 CLIPPED = 0.002  # the share of pixels given up at an end that has no paper
-PAPER_SHARE = 0.25  # an end has paper if this many pixels lie in one peak of the histogram
-PEAK_FOOT = 0.01  # which falls below this share of its height,
+
+# Paper is a peak in the histogram that stands clear of the picture's tones.
+FLAT_SHARE = 0.2  # of all pixels, for a peak that is three greys wide
+NOISY_SHARE = 0.5  # for a wider one, which might be a photograph's sky or shadows
+PEAK_FOOT = 0.01  # it falls below this share of its height
 REACH = 0.45  # within this share of the tonal range
 LEVEL_STRETCH = 12  # greys over which the histogram stops falling: the picture's own tones
 
@@ -42,8 +45,10 @@ def _white_point(grey: Floats, seen: NDArray[np.bool_]) -> int:
     near = [marks[y : y + height, x : x + width] for y in range(3) for x in range(3)]
     light = _histogram(grey[seen & ~np.logical_or.reduce(near)])
     foot = _foot_of_peak(light, floor)
-    is_paper = foot is not None and light[foot:].sum() >= PAPER_SHARE * seen.sum()
-    return min(foot, lightest) if foot and is_paper else lightest
+    flat = np.convolve(light, np.ones(3)).max() >= FLAT_SHARE * seen.sum()
+    if foot and (flat or light[foot:].sum() >= NOISY_SHARE * seen.sum()):
+        return min(foot, lightest)
+    return lightest
 
 
 def _foot_of_peak(counts: NDArray[np.intp], floor: int) -> int | None:

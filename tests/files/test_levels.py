@@ -48,6 +48,12 @@ def test_a_photograph_keeps_its_tones(picture):
     assert (ink == 0).mean() < 0.03 and (ink == 1).mean() < 0.03
 
 
+def test_deep_shadows_are_not_taken_for_paper():
+    picture = 100 + pictures.photo() // 2
+    picture[:80] = pictures.ramp(256, 80) // 8
+    assert fs.auto_levels(picture)["black_point"] < 0.02
+
+
 def test_a_pale_shape_on_clean_paper_stays():
     picture = pictures.letters()
     picture[:20] = 225

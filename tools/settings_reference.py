@@ -1,0 +1,40 @@
+"""Writes docs/settings.md from the settings' declaration.
+
+python3 tools/run.py tools/settings_reference.py
+"""
+
+from itertools import groupby
+
+from flowing_stipple.files.flags import written
+from flowing_stipple.solver.settings import SPECS, Spec
+from tools.checkout import ROOT
+
+PAGE = ROOT / "docs" / "settings.md"
+INTRODUCTION = """# Settings
+
+A setting has one name everywhere: `flow_speed` is `obj.flowing_stipple.flow_speed` in Blender, a
+keyword in [Python](python.md) and `--flow-speed` on the [command line](command-line.md). A *width*
+is the width of the canvas, so a draft with few dots moves like the final. Settings marked ◆ take
+keyframes.
+
+`python3 tools/run.py tools/settings_reference.py` writes this page from `solver/settings.py`.
+"""
+
+
+def reference() -> str:
+    text = INTRODUCTION
+    for group, specs in groupby(SPECS.items(), lambda item: item[1].group):
+        text += f"\n## {group}\n\n| Name | Label | Default | Limits | Meaning |\n{'|---' * 5}|\n"
+        text += "".join(row(name, spec) for name, spec in specs)
+    return text
+
+
+def row(name: str, spec: Spec) -> str:
+    limits = "{:,} to {:,} {}".format(*spec.limits, spec.unit).strip() if spec.limits else ""
+    choices = "".join(f"<br>`{value}`: {help}." for value, help in (spec.choices or {}).items())
+    title, default = f"`{name}`{' ◆' * spec.keyable}", f"`{written(spec.default)}`"
+    return f"| {title} | {spec.label} | {default} | {limits} | {spec.help}.{choices} |\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
