@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from ..solver import levels, sources
@@ -15,7 +15,7 @@ from ..solver.errors import StippleError
 from ..solver.picture import Picture
 from ..solver.settings import SPECS, Settings, checked
 from .footage import Footage, checked_fps
-from .keyframes import is_animated, track
+from .keyframes import is_animated, track, whole_frame
 from .look import within
 from .pictures import PictureLike, as_picture
 
@@ -26,7 +26,7 @@ class Morph(sources.Morph):
     def __init__(self, arrivals: Mapping[int, PictureLike]) -> None:
         if not isinstance(arrivals, Mapping):
             raise StippleError("A morph takes {frame: picture}")
-        super().__init__({_whole(frame): as_picture(p) for frame, p in arrivals.items()})
+        super().__init__({whole_frame(frame): as_picture(p) for frame, p in arrivals.items()})
 
 
 class Simulation:
@@ -70,11 +70,11 @@ class Simulation:
 
     def frame(self, frame: int) -> Dots:
         """The dots of any frame, asked for in any order. Frame 0 is settled."""
-        return self._timeline.dots(_whole(frame))
+        return self._timeline.dots(whole_frame(frame))
 
     def work(self, frame: int) -> Iterator[float]:
         """Simulates up to a frame in small slices, yielding the progress from 0 to 1."""
-        return self._timeline.work(_whole(frame))
+        return self._timeline.work(whole_frame(frame))
 
     def _cue(self, frame: int) -> Cue:
         settings = Settings(**{name: at(frame) for name, at in self._settings.items()})
@@ -119,12 +119,6 @@ def _setting_track(name: str, value: Any) -> Callable[[int], Any]:
     if name in SPECS and is_animated(value) and not SPECS[name].keyable:
         raise StippleError(f"{name} can't be animated: give it one value")
     return track(name, value, partial(checked, name))
-
-
-def _whole(frame: Any) -> int:
-    if not (isinstance(frame, Integral) or (isinstance(frame, float) and frame.is_integer())):
-        raise StippleError(f"A frame must be a whole number, not {frame!r}")
-    return int(frame)
 
 
 def _several(kind: type, value: Any) -> tuple[Any, ...]:

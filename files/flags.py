@@ -21,7 +21,7 @@ EXAMPLES = """examples:
   flowing-stipple clip.mov --inks cmyk -o 'frame_####.png'
   flowing-stipple scan.jpg --auto-levels --width-mm 420 --pen-mm 0.5 -o plot.svg
 
-A setting marked * also takes keys, as FRAME:VALUE,FRAME:VALUE."""
+A number or choice marked * also takes keys, as FRAME:VALUE,FRAME:VALUE."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -113,7 +113,9 @@ def _form(name: str, spec: Spec) -> dict[str, Any]:
 def _help(spec: Spec) -> str:
     if isinstance(spec.default, bool):
         return spec.help
-    choices = "".join(f"; {name}: {text.lower()}" for name, text in (spec.choices or {}).items())
+    choices = "".join(
+        f"; {name}: {text[0].lower()}{text[1:]}" for name, text in (spec.choices or {}).items()
+    )
     default = f"{written(spec.default)} {spec.unit}".strip().replace("²", "^2")
     return f"{spec.help}{choices} (default: {default}){' *' * spec.keyable}".replace("%", "%%")
 

@@ -6,12 +6,12 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from ..solver.errors import StippleError
 from ..solver.picture import Picture
+from .keyframes import whole_frame
 from .look import within
 from .pictures import PathLike, PictureLike, as_picture
 
@@ -52,11 +52,8 @@ class Footage:
             self._picture, total = pictures.__getitem__, len(pictures)
         if not total:
             raise StippleError("Footage needs at least one picture")
-        if not (isinstance(start, Integral) and isinstance(offset, Integral)):
-            raise StippleError("Footage's start and offset must be whole numbers")
-        if not 0 <= offset < total:
-            raise StippleError(f"offset must be from 0 to {total - 1}, not {offset}")
-        self._start, self._offset, self._cyclic = int(start), int(offset), cyclic
+        self._start, self._cyclic = whole_frame(start), cyclic
+        self._offset = whole_frame(within("offset", offset, 0, total - 1))
         self._count = total - self._offset
 
     def length(self, fps: float) -> int:

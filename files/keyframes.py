@@ -5,10 +5,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from math import isfinite
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from ..solver.errors import StippleError
+
+
+def whole_frame(frame: Any) -> int:
+    if not (isinstance(frame, Integral) or (isinstance(frame, float) and frame.is_integer())):
+        raise StippleError(f"A frame must be a whole number, not {frame!r}")
+    return int(frame)
 
 
 def is_animated(value: object) -> bool:

@@ -26,7 +26,9 @@ def auto_levels(pixels: Pixels) -> tuple[float, float]:
     sample = pixels[::stride, ::stride].astype(np.float32)
     if pixels.dtype != np.uint8:
         sample *= 255
-    grey = sample[..., :3] @ np.float32(LUMINANCE) if sample.shape[2] > 2 else sample[..., 0]
+    grey = (
+        sample[..., :3] @ np.array(LUMINANCE, np.float32) if sample.shape[2] > 2 else sample[..., 0]
+    )
     seen = sample[..., -1] > 127 if sample.shape[2] % 2 == 0 else np.ones(grey.shape, bool)
     if not seen.any():
         return 0.0, 1.0

@@ -21,13 +21,13 @@ from tools.checkout import CACHE, ROOT
 
 @dataclass(frozen=True)
 class Platform:
-    wheel_tag: str
+    wheel_tags: str
     pythons: tuple[str, ...]  # 3.11 is Blender 4.5, 3.13 is 5.2, 3.14 is Linux distributions'
     packages: tuple[str, ...] = ("numba==0.68.1", "llvmlite==0.50.0")  # numpy is Blender's own
 
 
 PLATFORMS = {
-    "linux-x64": Platform("manylinux_2_28_x86_64", ("3.11", "3.13", "3.14")),
+    "linux-x64": Platform("manylinux_2_28_x86_64 manylinux2014_x86_64", ("3.11", "3.13", "3.14")),
     "windows-x64": Platform("win_amd64", ("3.11", "3.13")),
     "windows-arm64": Platform("win_arm64", ("3.13",)),  # numba has no 3.11 wheel
     "macos-arm64": Platform("macosx_13_0_arm64", ("3.11", "3.13")),
@@ -47,7 +47,11 @@ def build(platform: str, folder: Path) -> Path:
             shutil.copy(ROOT / file, source)
         for package in ROOT.glob("*/__init__.py"):
             shutil.copytree(package.parent, source / package.parent.name)
-        bundled = [Path(shutil.copy(wheel, source / "wheels")) for wheel in wheels(platform)]
+        bundled = [
+            Path(shutil.copy(wheel, source / "wheels"))
+            for python in PLATFORMS[platform].pythons
+            for wheel in download(platform, python, PLATFORMS[platform].packages)
+        ]
         listed = json.dumps([f"./wheels/{wheel.name}" for wheel in bundled])
         (source / "blender_manifest.toml").write_text(
             f'platforms = ["{platform}"]\nwheels = {listed}\n{manifest}'
@@ -57,17 +61,13 @@ def build(platform: str, folder: Path) -> Path:
         return built.replace(folder / built.name)
 
 
-def wheels(platform: str) -> list[Path]:
-    target = PLATFORMS[platform]
-    found = []
-    for python in target.pythons:
-        folder = CACHE / "wheels" / "-".join((platform, python, *target.packages))
-        if len(list(folder.glob("*.whl"))) < len(target.packages):
-            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", str(folder)]
-            choice = [f"--platform={target.wheel_tag}", f"--python-version={python}"]
-            subprocess.run([*pip, "--no-deps", *choice, *target.packages], check=True)
-        found += sorted(folder.glob("*.whl"))
-    return found
+def download(platform: str, python: str, packages: tuple[str, ...]) -> list[Path]:
+    folder = CACHE / "wheels" / "-".join((platform, python, *packages))
+    if len(list(folder.glob("*.whl"))) < len(packages):
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", f"--dest={folder}"]
+        tags = [f"--platform={tag}" for tag in PLATFORMS[platform].wheel_tags.split()]
+        subprocess.run([*pip, *tags, f"--python-version={python}", *packages], check=True)
+    return sorted(folder.glob("*.whl"))
 
 
 def extension_tool(*arguments: str | Path) -> None:

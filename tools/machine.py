@@ -40,13 +40,13 @@ def environment(blender: str, *groups: str) -> Path:
     python = folder / SCRIPTS / "python"
     if not folder.exists():
         print(f"Setting up Blender {blender} in {folder}", flush=True)
-        _uv("venv", "--python", PYTHON_OF_BLENDER[blender], str(folder))
+        uv("venv", "--python", PYTHON_OF_BLENDER[blender], str(folder))
     chosen = (f"--group={group}" for group in groups)
-    _uv("pip", "install", "--python", str(folder), "--requirements", "pyproject.toml", *chosen)
+    uv("pip", "install", "--python", str(folder), "--requirements", "pyproject.toml", *chosen)
     return python
 
 
-def _uv(*arguments: str) -> None:
+def uv(*arguments: str) -> None:
     if subprocess.run([_uv_program(), "--quiet", *arguments], cwd=ROOT).returncode:
         sys.exit(f"Set-up failed at: uv {' '.join(arguments)}")
 
