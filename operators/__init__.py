@@ -1,0 +1,1 @@
+"""Operators are thin: they check, call and report."""

@@ -1,0 +1,139 @@
+"""Add > Flowing Stipple."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
+from bpy.types import Context, Event, Image, Object, OperatorFileListElement
+
+from ..scene import live
+from ..scene.create import all_or_nothing, load_image, new_stipple
+from ..scene.lettering import Lettering
+from ..scene.properties import LETTERING_TYPES, setting_property
+from ..scene.reels import is_footage
+from ..solver.errors import StippleError
+from .base import Reporting, announce_compiling, select_only
+
+HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+
+
+class Adding(Reporting):
+    count: setting_property("count")
+    invert: setting_property("invert")
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.mode == "OBJECT"
+
+    def source(self, context: Context) -> Image | Object:
+        raise NotImplementedError
+
+    def place(self, context: Context, obj: Object) -> None:
+        obj.location = context.scene.cursor.location
+
+    def run(self, context: Context) -> None:
+        scene = context.scene
+        with all_or_nothing():
+            source = self.source(context)
+            announce_compiling(context)
+            obj = new_stipple(scene, source, count=self.count, invert=self.invert)
+            patient = bpy.app.background or not self.options.is_invoke
+            live.check_start(obj, scene, patient)
+            self.place(context, obj)
+            context.collection.objects.link(obj)
+        select_only(context, obj)
+        live.show(obj, scene, live.Occasion(patient))
+        if not scene.render.use_lock_interface:
+            scene.render.use_lock_interface = True
+            self.report({"INFO"}, "Switched on Render > Lock Interface, which keeps renders safe")
+
+
+class Add(Adding):
+    """Turn a picture, a movie or an image sequence into flowing dots"""
+
+    bl_idname = "flowing_stipple.add"
+    bl_label = "Add Stipple"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=HIDDEN)
+    files: CollectionProperty(type=OperatorFileListElement, options=HIDDEN)
+    sequence: BoolProperty(
+        name="Image Sequence",
+        description="Play the file's numbered neighbours too. Selecting several does the same",
+        options={"SKIP_SAVE"},
+    )
+    filter_image: BoolProperty(default=True, options=HIDDEN)
+    filter_movie: BoolProperty(default=True, options=HIDDEN)
+    filter_folder: BoolProperty(default=True, options=HIDDEN)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def source(self, context: Context) -> Image:
+        image = load_image(self.filepath, self.sequence or len(self.files) > 1)
+        if is_footage(image):
+            self.report({"INFO"}, "For dots that rest where the footage does, set Flow Speed to 0")
+        return image
+
+
+_image_items: list[tuple[str, str, str]] = []  # Blender needs Python to keep these strings
+
+
+def _images(self: Any, context: Context | None) -> list[tuple[str, str, str]]:
+    usable = (i for i in bpy.data.images if i.source != "VIEWER" and not i.name.startswith("."))
+    _image_items[:] = [(image.name_full, image.name_full, "") for image in usable]
+    return _image_items
+
+
+class AddFromImage(Adding):
+    """Turn an image that is already in this file into flowing dots"""
+
+    bl_idname = "flowing_stipple.add_from_image"
+    bl_label = "Add Stipple of Image"
+    bl_property = "image"
+
+    image: EnumProperty(name="Image", items=_images)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if not _images(self, context):
+            return self.fail(StippleError("This file has no images"))
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def source(self, context: Context) -> Image:
+        for image in bpy.data.images:
+            if image.name_full == self.image:
+                return image
+        raise StippleError("Choose an image")
+
+
+class AddFromText(Adding):
+    """Turn the active text object or filled curve into flowing dots, in its place"""
+
+    bl_idname = "flowing_stipple.add_from_text"
+    bl_label = "Add Stipple of Text"
+
+    hide_source: BoolProperty(
+        name="Hide Text", description="Hide the original, which would cover the dots", default=True
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select a text object or a filled curve first")
+        return super().poll(context) and getattr(context.object, "type", "") in LETTERING_TYPES
+
+    def source(self, context: Context) -> Object:
+        return context.object
+
+    def place(self, context: Context, obj: Object) -> None:
+        props = obj.flowing_stipple
+        text = props.text.evaluated_get(context.evaluated_depsgraph_get())
+        obj.matrix_world = text.matrix_world @ Lettering.of(text, props.text_margin).placement
+        if self.hide_source:
+            props.text.hide_render = True
+            props.text.hide_set(True)
+
+
+CLASSES = (Add, AddFromImage, AddFromText)

@@ -1,0 +1,128 @@
+"""Small operators behind the panels' buttons."""
+
+from bpy.props import IntProperty
+from bpy.types import Context, Operator
+
+from ..scene import live
+from ..scene.player import player_of
+from ..scene.stage import set_stage
+from ..solver.errors import StippleError
+from ..solver.settings import MAX_INKS
+from .base import OnStipple, look_through_camera
+
+MORPH_SECONDS = 2
+SPARE_INKS = ((1, 0.82, 0.1), (0.1, 0.6, 0.45), (0.85, 0.15, 0.5), (0.08, 0.08, 0.1))
+
+
+class SetupScene(OnStipple):
+    """Add a framed camera and paper, and set the view transform so that white renders white"""
+
+    bl_idname = "flowing_stipple.setup_scene"
+    bl_label = "Set Up Scene"
+
+    def run(self, context: Context) -> None:
+        set_stage(context.object, context.scene)
+        look_through_camera(context)
+
+
+class AutoLevels(OnStipple):
+    """Set the black and white points so that paper grain and JPEG ringing get no dots"""
+
+    bl_idname = "flowing_stipple.auto_levels"
+    bl_label = "Auto Levels"
+
+    def run(self, context: Context) -> None:
+        from ..solver.levels import auto_levels
+
+        obj, scene = context.object, context.scene
+        player, props = player_of(obj), obj.flowing_stipple
+        player.refresh(obj, scene)
+        frame, _ = player.reader.clock.moment(scene)
+        pixels = player.reader.cue(max(frame, 0)).showing.picture.load()
+        props.black_point, props.white_point = auto_levels(pixels)
+
+
+class AddMorphTarget(OnStipple):
+    """Add a picture for the dots to travel to"""
+
+    bl_idname = "flowing_stipple.add_morph_target"
+    bl_label = "Add Picture"
+
+    def run(self, context: Context) -> None:
+        props, render = context.object.flowing_stipple, context.scene.render
+        last = max([props.frame_start, *(target.frame for target in props.morph)])
+        props.morph.add().frame = last + round(MORPH_SECONDS * render.fps / render.fps_base)
+
+
+class RemoveMorphTarget(OnStipple):
+    """Remove this picture from the morph"""
+
+    bl_idname = "flowing_stipple.remove_morph_target"
+    bl_label = "Remove Picture"
+
+    index: IntProperty(min=0, options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        context.object.flowing_stipple.morph.remove(self.index)
+        context.object.update_tag(refresh={"OBJECT"})
+
+
+class AddInk(OnStipple):
+    """Add an ink to the palette"""
+
+    bl_idname = "flowing_stipple.add_ink"
+    bl_label = "Add Ink"
+
+    def run(self, context: Context) -> None:
+        palette = context.object.flowing_stipple.palette
+        if len(palette) >= MAX_INKS:
+            raise StippleError(f"A palette has at most {MAX_INKS} inks")
+        color = SPARE_INKS[(len(palette) - 2) % len(SPARE_INKS)]
+        palette.add().color = color
+
+
+class RemoveInk(OnStipple):
+    """Remove this ink from the palette"""
+
+    bl_idname = "flowing_stipple.remove_ink"
+    bl_label = "Remove Ink"
+
+    index: IntProperty(min=0, options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        palette = context.object.flowing_stipple.palette
+        if len(palette) <= 2:
+            raise StippleError("A palette has at least 2 inks")
+        palette.remove(self.index)
+        context.object.update_tag(refresh={"OBJECT"})
+
+
+class Stop(Operator):
+    """Stop simulating. The frames reached so far are kept"""
+
+    bl_idname = "flowing_stipple.stop"
+    bl_label = "Stop Simulating"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return live.is_working()
+
+    def execute(self, context: Context) -> set[str]:
+        live.stop()
+        return {"FINISHED", "PASS_THROUGH"}  # Esc also stops playback
+
+
+class Resume(Operator):
+    """Carry on simulating to the current frame"""
+
+    bl_idname = "flowing_stipple.resume"
+    bl_label = "Resume"
+
+    def execute(self, context: Context) -> set[str]:
+        live.resume()
+        return {"FINISHED"}
+
+
+CLASSES = (
+    SetupScene, AutoLevels, AddMorphTarget, RemoveMorphTarget, AddInk, RemoveInk, Stop, Resume,
+)  # fmt: skip

@@ -1,0 +1,31 @@
+"""Add > Flowing Stipple > Example Scene."""
+
+from bpy.props import EnumProperty
+from bpy.types import Context
+
+from ..scene.shots import SHOTS, build_shot
+from .base import Reporting, announce_compiling, look_through_camera
+
+
+class Example(Reporting):
+    """Build a finished shot in a new scene, to play and take apart"""
+
+    bl_idname = "flowing_stipple.example"
+    bl_label = "Example Scene"
+    bl_options = {"UNDO"}
+
+    shot: EnumProperty(
+        name="Shot", items=[(name, shot.title, shot.help) for name, shot in SHOTS.items()]
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.mode == "OBJECT" and context.window is not None
+
+    def run(self, context: Context) -> None:
+        announce_compiling(context)
+        context.window.scene = build_shot(self.shot)
+        look_through_camera(context)
+
+
+CLASSES = (Example,)

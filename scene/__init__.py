@@ -1,0 +1,1 @@
+"""Blender data: properties, picture sources, the point mesh, nodes, handlers and bakes."""

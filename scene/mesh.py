@@ -1,0 +1,138 @@
+"""Writes dots into a vertex-only mesh."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.types import Mesh
+
+from ..solver.dots import Dots
+from . import canvas, scratch
+
+# name: Blender's type, and the field that holds its values
+ATTRIBUTES = {
+    "position": ("FLOAT_VECTOR", "vector"),
+    "velocity": ("FLOAT_VECTOR", "vector"),
+    "color": ("FLOAT_COLOR", "color"),
+    "radius": ("FLOAT", "value"),
+    "id": ("INT", "value"),
+    "ink": ("INT", "value"),  # only with several inks
+    "level": ("INT", "value"),
+    "feature_size": ("FLOAT", "value"),
+    "surface_distance": ("FLOAT", "value"),
+    "outline": ("INT", "value"),  # 0 on dots; on the outline's points, their loop from 1
+}
+
+
+class MeshWriter:
+    """Remembers what the mesh holds, since most arrays are the same from frame to frame."""
+
+    def __init__(self) -> None:
+        self._buffer = np.empty(0, np.float32)
+        self.forget()
+
+    def forget(self) -> None:
+        """Call this when something else may have changed the mesh."""
+        self._shown: tuple[Dots, float, float] | None = None
+        self._sources: dict[str, Any] = {}
+        self._layout: object = None
+
+    def write(self, mesh: Mesh, dots: Dots, frame: int, seconds: float, pace: float) -> bool:
+        """Shows `dots` as they are `seconds` after `frame`. Returns whether the mesh changed."""
+        holder = mesh.session_uid, mesh.is_editmode, dots.size
+        if (dots, seconds, pace) == self._shown and holder == self._holder:
+            return False
+        self._shown = None
+        if mesh.is_editmode or not mesh.is_editable:
+            self._write_through_bmesh(mesh, dots, frame, seconds, pace)
+        else:
+            self._write(mesh, dots, frame, seconds, pace)
+        self._shown, self._holder = (dots, seconds, pace), holder
+        return True
+
+    def clear(self, mesh: Mesh) -> None:
+        self.forget()
+        if mesh.is_editmode:
+            bmesh.from_edit_mesh(mesh).clear()
+            bmesh.update_edit_mesh(mesh)
+        elif len(mesh.vertices):
+            mesh.clear_geometry()
+
+    def _write(self, mesh: Mesh, dots: Dots, frame: int, seconds: float, pace: float) -> None:
+        dots, sources = _columns(dots, frame)
+        layout = mesh.session_uid, len(dots), dots.size, pace, tuple(sources)
+        if layout != self._layout or len(mesh.vertices) != len(dots):
+            self._layout, self._sources = layout, {}
+            mesh.clear_geometry()
+            mesh.vertices.add(len(dots))
+        for name, source in sources.items() if len(dots) else ():
+            attribute = mesh.attributes.get(name)
+            if attribute is None or name == "position" or source is not self._sources.get(name):
+                kind, field = ATTRIBUTES[name]
+                attribute = attribute or mesh.attributes.new(name, kind, "POINT")
+                attribute.data.foreach_set(field, self._values(name, source, dots, seconds, pace))
+        self._sources = sources
+        mesh.update_tag()
+
+    def _write_through_bmesh(self, mesh: Mesh, *what: Any) -> None:
+        """Slower, but Blender ignores array writes in Edit Mode and to a linked mesh."""
+        carrier = scratch.marked(bpy.data.meshes.new(scratch.NAME))
+        try:
+            self._write(carrier, *what)
+            points = bmesh.from_edit_mesh(mesh) if mesh.is_editmode else bmesh.new()
+            points.clear()
+            points.from_mesh(carrier)
+            if mesh.is_editmode:
+                bmesh.update_edit_mesh(mesh)
+            else:
+                points.to_mesh(mesh)
+                mesh.update_tag()
+        finally:
+            bpy.data.meshes.remove(carrier)
+
+    def _values(self, name: str, source: Any, dots: Dots, seconds: float, pace: float) -> Any:
+        """Flat and of Blender's own type: anything else takes it fifty times as long."""
+        from . import convert
+
+        if ATTRIBUTES[name][0] == "INT":
+            return source
+        scale = canvas.pixel_length(dots.size)
+        length = len(dots) * {"position": 3, "velocity": 3, "color": 4}.get(name, 1)
+        if len(self._buffer) < length:
+            self._buffer = np.empty(4 * len(dots), np.float32)
+        out = self._buffer[:length]
+        if name == "position":
+            frame = np.array([*np.divide(dots.size, 2), scale, canvas.LAYER_HEIGHT], np.float32)
+            motion = source.ravel(), dots.velocity.ravel()
+            convert.place(*motion, dots.id, dots.ink, frame, seconds, out)
+        elif name == "velocity":
+            convert.turn(source.ravel(), scale * pace, out)
+        elif name == "color":
+            convert.linearise(source.ravel(), convert.LINEAR, out)
+        else:
+            np.multiply(source, np.float32(scale), out=out)
+        return out
+
+
+def _columns(dots: Dots, frame: int) -> tuple[Dots, dict[str, Any]]:
+    """The arrays to write, with the outline's points after the dots."""
+    columns = {name: getattr(dots, name) for name in ATTRIBUTES if name != "outline"}
+    columns = {name: array for name, array in columns.items() if array is not None}
+    if dots.outline:
+        lengths = [len(dots), *map(len, dots.outline)]
+        count = sum(lengths[1:])
+        # A bake blends points of equal id between frames, and outlines have no such pairs.
+        ids = -1 - np.arange(count, dtype=np.int32) - np.int32(frame % 2 << 30)
+        tails = {"position": np.concatenate(dots.outline), "id": ids}
+        for name, array in columns.items():
+            tail = tails.get(name, np.zeros((count, *array.shape[1:])))
+            columns[name] = np.concatenate([array, tail.astype(array.dtype)])
+        dots = replace(dots, **columns)
+        columns["outline"] = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    if not dots.inks:
+        del columns["ink"]
+    return dots, columns

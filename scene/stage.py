@@ -1,0 +1,87 @@
+"""A camera, paper and colour management under which a render looks like the picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..solver.inks import BLACK, WHITE
+from ..solver.srgb import to_linear
+from . import canvas
+from .dot_nodes import dots_group
+from .materials import flat_material
+from .nodes import ROLE, get_input, modifier_with, set_input
+from .player import player_of
+
+MARGIN = 1.04
+CAMERA_HEIGHT = 0.9  # inside the default cube, which so stays out of the picture
+PAPER_SIDE = 20 * canvas.LONGER_SIDE
+
+
+def set_stage(obj: Object, scene: Scene, paper: Sequence[float] | None = None) -> None:
+    """Calling it again refits the same camera and paper."""
+    player = player_of(obj)
+    player.refresh(obj, scene)
+    _frame_camera(obj, scene, player.reader.size())
+    _lay_paper(obj, scene, tuple(paper or paper_color(obj)))
+    view = scene.view_settings
+    view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
+    scene.render.dither_intensity = 0  # or white paper has specks
+
+
+def paper_color(obj: Object) -> tuple[float, ...]:
+    """Display-encoded."""
+    props = obj.flowing_stipple
+    if props.inks == "palette":
+        return tuple(props.paper)
+    return BLACK if props.invert and props.inks == "single" else WHITE
+
+
+def _frame_camera(obj: Object, scene: Scene, size: tuple[int, int]) -> None:
+    camera = _child(obj, scene, "Camera", lambda name: bpy.data.cameras.new(name))
+    camera.location, camera.rotation_euler = (0, 0, CAMERA_HEIGHT), (0, 0, 0)
+    render, lens = scene.render, camera.data
+    aspect = (
+        render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+    )
+    zoom_x, zoom_y, zoom_z = map(abs, obj.matrix_world.to_scale())
+    width = max(size[0] * zoom_x, size[1] * zoom_y * aspect) * canvas.pixel_length(size)
+    lens.type, lens.sensor_fit, lens.ortho_scale = "ORTHO", "AUTO", MARGIN * width / min(aspect, 1)
+    lens.clip_start, lens.clip_end, lens.display_size = 0.01 * zoom_z, 10 * zoom_z, 0.2
+    scene.camera = camera
+
+
+def _lay_paper(obj: Object, scene: Scene, color: tuple[float, ...]) -> None:
+    paper = _child(obj, scene, "Paper", _paper_mesh)
+    paper.location, paper.hide_select = (0, 0, -10 * canvas.LAYER_HEIGHT), True
+    linear = (*to_linear(color).tolist(), 1)
+    material = paper.active_material
+    if material and "Ink" in material.node_tree.nodes:
+        material.node_tree.nodes["Ink"].inputs["Color"].default_value = linear
+        material.diffuse_color = linear
+    modifier = modifier_with(obj, dots_group)
+    ink = modifier and get_input(modifier, "Ink Color")
+    if ink and tuple(ink)[:3] == color and color in (BLACK, WHITE):
+        set_input(modifier, "Ink Color", (*(WHITE if color == BLACK else BLACK), 1.0))
+
+
+def _paper_mesh(name: str) -> Any:
+    mesh, half = bpy.data.meshes.new(name), PAPER_SIDE / 2
+    corners = [(-half, -half, 0), (half, -half, 0), (half, half, 0), (-half, half, 0)]
+    mesh.from_pydata(corners, [], [(0, 1, 2, 3)])
+    mesh.materials.append(flat_material(name, WHITE))
+    return mesh
+
+
+def _child(obj: Object, scene: Scene, role: str, new_data: Any) -> Any:
+    for child in obj.children:
+        if child.get(ROLE) == role and scene in child.users_scene:
+            return child
+    name = f"Stipple {role}"
+    child = bpy.data.objects.new(name, new_data(name))
+    child[ROLE], child.parent = role, obj
+    scene.collection.objects.link(child)
+    return child

@@ -1,0 +1,116 @@
+"""The built add-on in a real `blender -b`, as on a farm."""
+
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from tests import pictures
+from tests.blender.support import read_render
+
+same = np.testing.assert_array_equal
+PICTURE = (255 - 0.6 * (255 - pictures.silhouette(96, 64))).astype(np.uint8)
+BUILD = """
+import bpy
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.ops.wm.save_as_mainfile(filepath="live.blend")
+bpy.ops.flowing_stipple.add(filepath="//picture.png", count=1000)
+obj, scene = bpy.context.object, bpy.context.scene
+for frame, speed in ((1, 0.0), (3, 0.2), (6, 0.02)):
+    obj.flowing_stipple.flow_speed = speed
+    obj.keyframe_insert("flowing_stipple.flow_speed", frame=frame)
+obj.driver_add("flowing_stipple.swirl_size").driver.expression = "0.2 + frame / 50"
+scene.frame_end, scene.render.engine = 6, "CYCLES"
+scene.cycles.samples, scene.cycles.use_denoising, scene.eevee.taa_render_samples = 4, False, 4
+scene.render.resolution_x, scene.render.resolution_y = 96, 64
+bpy.ops.flowing_stipple.setup_scene()
+scene.camera.data.ortho_scale = 2
+scene.frame_set(2)
+bpy.ops.wm.save_mainfile()
+for target in ("PACKED", "DISK"):
+    bpy.ops.flowing_stipple.bake(target=target)
+    bpy.ops.wm.save_as_mainfile(filepath=f"{target}.blend", copy=True)
+"""
+
+
+class Farm:
+    def __init__(self, binary, folder):
+        self.binary, self.folder, self.job = binary, folder, folder / "job"
+        self.job.mkdir()
+
+    def run(self, *arguments, profile="with", check=True):
+        environment = os.environ | {"BLENDER_USER_RESOURCES": str(self.folder / profile)}
+        environment.pop("PYTHONPATH", None)
+        done = subprocess.run(
+            [self.binary, *map(str, arguments)],
+            cwd=self.job, env=environment, capture_output=True, text=True, timeout=400,
+        )  # fmt: skip
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    def render(self, blend, output, *arguments, **options):
+        self.run("-b", "-Y", blend, "-o", output / "#", *arguments, **options)
+        return {int(path.stem): read_render(path)[..., 0] for path in output.glob("*.png")}
+
+
+@pytest.fixture(scope="module")
+def farm(blender_binary, extension_zip, tmp_path_factory):
+    farm = Farm(blender_binary, tmp_path_factory.mktemp("farm"))
+    pictures.save(PICTURE, farm.job / "picture.png")
+    farm.run("-c", "extension", "install-file", "-r", "user_default", "-e", extension_zip)
+    farm.run("-b", "--python-exit-code", 1, "--python-expr", BUILD)
+    return farm
+
+
+@pytest.fixture(scope="module")
+def animation(farm):
+    return farm.render("live.blend", farm.folder / "animation", "-a")
+
+
+def test_both_engines_render_the_picture(farm, animation, tmp_path):
+    eevee = farm.render("live.blend", tmp_path, "-E", "BLENDER_EEVEE", "-f", 6)
+    for picture in (animation[6], eevee[6]):
+        assert abs(gaussian_filter(1 - picture - pictures.ink(PICTURE), 2.5)).max() < 0.08
+
+
+def test_single_frames_in_any_order_match_the_animation(farm, animation, tmp_path):
+    persistent = "import bpy; bpy.context.scene.render.use_persistent_data = True"
+    farm.render("live.blend", tmp_path, "-f", 5)
+    frames = farm.render("live.blend", tmp_path, "--python-expr", persistent, "-f", 6, "-f", 3)
+    assert sorted(frames) == [3, 5, 6] and (animation[5] != animation[6]).any()
+    for frame, picture in frames.items():
+        same(picture, animation[frame])
+
+
+@pytest.mark.parametrize("target", ["PACKED", "DISK"])
+def test_a_moved_bake_renders_in_chunks_with_no_add_on(farm, animation, tmp_path, target):
+    moved = shutil.copytree(farm.job, tmp_path / "moved")
+    (moved / "picture.png").unlink()
+    hidden = (farm.job / "live_bakes").rename(farm.job / "hidden")
+    try:
+        for first, last in ((4, 6), (1, 3)):
+            chunk = "-s", first, "-e", last, "-a"
+            frames = farm.render(moved / f"{target}.blend", tmp_path, *chunk, profile="without")
+    finally:
+        hidden.rename(farm.job / "live_bakes")
+    for frame, picture in animation.items():
+        same(frames[frame], picture)
+
+
+def test_an_unbaked_file_shows_its_saved_dots_with_no_add_on(farm, animation, tmp_path):
+    same(farm.render("live.blend", tmp_path, "-f", 2, profile="without")[2], animation[2])
+
+
+@pytest.mark.parametrize(
+    ("blend", "cause"), [("live.blend", "picture.png"), ("DISK.blend", "missing")]
+)
+def test_a_frame_that_cant_be_made_fails_the_render(farm, tmp_path, blend, cause):
+    alone = shutil.copy(farm.job / blend, tmp_path)
+    placeholders = "import bpy; bpy.context.scene.render.use_placeholder = True"
+    arguments = "-b", alone, "--python-expr", placeholders, "-o", tmp_path / "#", "-a"
+    done = farm.run(*arguments, check=False)
+    assert done.returncode == 1 and cause in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.glob("*.png"))

@@ -1,0 +1,34 @@
+"""Panels, menus and preferences. `register` registers the whole add-on."""
+
+import bpy
+
+from ..operators import add, bake, edit, examples, export
+from ..scene import handlers, properties
+from . import menus, notices, panels, preferences
+
+CLASSES = (
+    preferences.Preferences,
+    *add.CLASSES,
+    *edit.CLASSES,
+    *bake.CLASSES,
+    *export.CLASSES,
+    *examples.CLASSES,
+    *menus.CLASSES,
+    *panels.CLASSES,
+)
+
+
+def register() -> None:
+    properties.register()
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for part in (handlers, menus, notices):
+        part.register()
+
+
+def unregister() -> None:
+    for part in (notices, menus, handlers):
+        part.unregister()
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
+    properties.unregister()

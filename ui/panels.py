@@ -1,0 +1,295 @@
+"""The sidebar."""
+
+import textwrap
+from typing import Any
+
+from bpy.types import Context, Object, Panel
+
+from ..scene import baked
+from ..scene.dot_nodes import dots_group
+from ..scene.nodes import get_input, input_slot, modifier_with
+from ..scene.properties import is_stipple
+from ..scene.reels import is_footage
+from ..scene.status import status_of
+from ..solver.settings import MAX_INKS, SPECS
+from .menus import draw_add_entries
+
+CHARACTER_WIDTH = 7.5  # pixels, at an interface scale of 1
+
+
+def draw_settings(layout: Any, props: Any, *names: str) -> None:
+    for name in names:
+        spec = SPECS[name]
+        if spec.choices:
+            _labelled(layout, spec.label).prop(props, name, text="")
+        else:
+            unit = f" ({spec.unit})" if spec.unit else ""
+            layout.prop(props, name, text=spec.label + unit)
+
+
+def draw_group(layout: Any, props: Any, group: str) -> None:
+    draw_settings(layout, props, *(name for name, spec in SPECS.items() if spec.group == group))
+
+
+def _labelled(layout: Any, label: str) -> Any:
+    split = layout.split(factor=0.4)
+    split.label(text=label)
+    return split
+
+
+def _pointer(layout: Any, owner: Any, name: str) -> None:
+    _labelled(layout, owner.bl_rna.properties[name].name).prop(owner, name, text="")
+
+
+def _image(layout: Any, owner: Any, name: str) -> None:
+    layout.label(text=owner.bl_rna.properties[name].name)
+    layout.template_ID(owner, name, open="image.open")
+
+
+def _source(layout: Any, slot: Any) -> None:
+    if slot.image or not slot.text:
+        layout.template_ID(slot, "image", open="image.open")
+    if not slot.image:
+        _pointer(layout, slot, "text")
+
+
+def _paragraph(layout: Any, context: Context, text: str, icon: str) -> None:
+    width = context.region.width / context.preferences.system.ui_scale
+    column = layout.column(align=True)
+    for line in textwrap.wrap(text, max(10, int((width - 70) / CHARACTER_WIDTH))):
+        column.label(text=line, icon=icon)
+        icon = "BLANK1"
+
+
+class Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Stipple"
+
+
+class Main(Sidebar):
+    bl_idname = "VIEW3D_PT_flowing_stipple"
+    bl_label = "Flowing Stipple"
+
+    def draw(self, context: Context) -> None:
+        obj, layout = context.object, self.layout
+        if not is_stipple(obj):
+            draw_add_entries(layout.column())
+            return
+        props = obj.flowing_stipple
+        self._draw_status(context, obj)
+        column = layout.column()
+        _source(column, props)
+        if props.text and not props.image:
+            column.prop(props, "text_margin")
+        draw_settings(layout.column(), props, "count", "flow_speed", "texture", "invert")
+        layout.operator("flowing_stipple.setup_scene", icon="CAMERA_DATA")
+        if not context.scene.render.use_lock_interface:
+            box = layout.box()
+            _paragraph(box, context, "Renders are safe only with the interface locked", "ERROR")
+            box.prop(context.scene.render, "use_lock_interface")
+
+    def _draw_status(self, context: Context, obj: Object) -> None:
+        status = status_of(obj)
+        if status is None:
+            return
+        box = self.layout.box()
+        box.alert = status.kind == "error"
+        _paragraph(box, context, status.text, "TIME" if status.kind == "working" else "ERROR")
+        if status.kind == "working":
+            row = box.row(align=True)
+            row.progress(factor=status.progress, text=f"{status.progress:.0%}")
+            row.operator("flowing_stipple.stop", text="", icon="X")
+        elif status.kind == "stopped":
+            box.operator("flowing_stipple.resume", icon="PLAY")
+
+
+class Section(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return is_stipple(context.object)
+
+    def draw(self, context: Context) -> None:
+        self.fill(self.layout.column(), context.object.flowing_stipple)
+
+    def fill(self, layout: Any, props: Any) -> None:
+        draw_group(layout, props, self.bl_label)
+
+
+class Look(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_look"
+    bl_label = "Look"
+    bl_options: set[str] = set()
+
+    def fill(self, layout: Any, props: Any) -> None:
+        modifier = modifier_with(props.id_data, dots_group)
+        if modifier is None:
+            layout.label(text="No Stipple Dots modifier")
+            return
+        single = props.inks == "single"
+        shown = {
+            "Shape": True,
+            "Object": get_input(modifier, "Shape") == "Object",
+            "Size": True,
+            "Size by Tone": single,
+            "Ink Color": props.outline or (single and not get_input(modifier, "Picture Colors")),
+            "Picture Colors": single,
+            "Material": True,
+            "Fill Outline": props.outline,
+            "Outline Width": props.outline,
+            "Show Dots": props.outline or not get_input(modifier, "Show Dots"),
+        }
+        for name in filter(shown.__getitem__, shown):
+            if slot := input_slot(modifier, name):
+                if name in ("Shape", "Object", "Ink Color", "Material"):
+                    _labelled(layout, name).prop(*slot, text="")
+                else:
+                    layout.prop(*slot, text=name)
+
+
+class Tone(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_tone"
+    bl_label = "Tone"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        draw_settings(layout, props, "black_point", "white_point")
+        layout.operator("flowing_stipple.auto_levels")
+        draw_settings(layout, props, "gamma", "ink_from")
+        _image(layout, props, "matte")
+
+
+class Flow(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_flow"
+    bl_label = "Flow"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        super().fill(layout, props)
+        draw_settings(layout, props, "seed")
+
+
+class Hold(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_hold"
+    bl_label = "Hold and Forces"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        draw_group(layout, props, "Hold")
+        layout.separator()
+        _pointer(layout, props, "forces")
+        _pointer(layout, props, "obstacles")
+
+
+class Mask(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_mask"
+    bl_label = "Mask"
+    bl_parent_id = Hold.bl_idname
+
+    def fill(self, layout: Any, props: Any) -> None:
+        _pointer(layout, props, "mask_object")
+        if not props.mask_object:
+            _image(layout, props, "mask_image")
+        column = layout.column()
+        column.active = bool(props.mask_object or props.mask_image)
+        super().fill(column, props)
+
+
+class Morph(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_morph"
+    bl_label = "Morph"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        for index, target in enumerate(props.morph):
+            box = layout.box().column()
+            _source(box, target)
+            row = box.row(align=True)
+            row.prop(target, "frame")
+            row.operator("flowing_stipple.remove_morph_target", text="", icon="X").index = index
+        layout.operator("flowing_stipple.add_morph_target", icon="ADD")
+        if props.morph:
+            layout.separator()
+            super().fill(layout, props)
+
+
+class Footage(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_footage"
+    bl_label = "Footage"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if not super().poll(context):
+            return False
+        props = context.object.flowing_stipple
+        return any(map(is_footage, (props.image, props.matte, props.mask_image, props.importance)))
+
+    def fill(self, layout: Any, props: Any) -> None:
+        for name in ("footage_start", "footage_offset", "footage_fps", "footage_cyclic"):
+            layout.prop(props, name)
+
+
+class Inks(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_inks"
+    bl_label = "Inks"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        layout.row().prop(props, "inks", expand=True)
+        if props.inks != "palette":
+            return
+        for index, ink in enumerate(props.palette):
+            row = _labelled(layout, f"Ink {index + 1}").row(align=True)
+            row.prop(ink, "color", text="")
+            if len(props.palette) > 2:
+                row.operator("flowing_stipple.remove_ink", text="", icon="X").index = index
+        if len(props.palette) < MAX_INKS:
+            layout.operator("flowing_stipple.add_ink", icon="ADD")
+        _pointer(layout, props, "paper")
+
+
+class Adaptive(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_adaptive"
+    bl_label = "Adaptive Size"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        draw_settings(layout, props, "levels", "outline")
+        column = layout.column()
+        column.active = props.levels > 0
+        draw_settings(column, props, "crisp_edges")
+        _pointer(column, props, "focus")
+        draw_settings(column, props, "focus_radius")
+        _pointer(column, props, "view")
+        _image(column, props, "importance")
+
+
+class Solver(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_solver"
+    bl_label = "Solver"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        draw_settings(layout, props, "method")
+        if props.method == "classic":
+            draw_group(layout, props, "Classic")
+
+
+class Timing(Section):
+    bl_idname = "VIEW3D_PT_flowing_stipple_timing"
+    bl_label = "Timing and Bake"
+
+    def fill(self, layout: Any, props: Any) -> None:
+        for name in ("frame_start", "pre_roll", "draft"):
+            layout.prop(props, name)
+        layout.separator()
+        modifier = baked.bake_modifier(props.id_data)
+        if modifier:
+            times, status = baked.baked_times(modifier), status_of(props.id_data)
+            if status and status.kind == "outdated":
+                layout.label(text=status.text, icon="ERROR")
+            else:
+                layout.label(text=f"Baked {times[0] + 1} to {times[-1] - 1}", icon="CHECKMARK")
+        layout.row().prop(props, "bake_target", expand=True)
+        row = layout.row(align=True)
+        row.operator("flowing_stipple.bake", text="Bake Again" if modifier else "Bake")
+        if modifier:
+            row.operator("flowing_stipple.free_bake")
+
+
+CLASSES = (Main, Look, Tone, Flow, Hold, Mask, Morph, Footage, Inks, Adaptive, Solver, Timing)

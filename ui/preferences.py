@@ -1,0 +1,21 @@
+"""The add-on's preferences."""
+
+from bpy.props import IntProperty
+from bpy.types import AddonPreferences, Context
+
+from ..scene.player import DEFAULT_MEMORY_MB, PACKAGE
+
+
+class Preferences(AddonPreferences):
+    bl_idname = PACKAGE
+
+    memory_mb: IntProperty(
+        name="Cache Memory (MB)",
+        description="The memory that all stipples share for the frames they have visited",
+        default=DEFAULT_MEMORY_MB,
+        min=16,
+        soft_max=65536,
+    )
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "memory_mb")
