@@ -13,27 +13,12 @@ from typing import Any
 
 from ..solver.errors import StippleError
 from .atomic import replacing
-from .footage import is_footage
 
-PACKAGE = Path(__file__).parent.parent
-SCRIPT = PACKAGE / "scene" / "make_blend.py"
+SCRIPT = Path(__file__).parent.parent / "scene" / "make_blend.py"
 
 
-def write_blend(
-    path: Path,
-    pictures: dict[int, Path],
-    settings: dict[str, Any],
-    frames: int,
-    fps: float,
-    program: str | None,
-) -> None:
+def write_blend(path: Path, job: dict[str, Any], program: str | None) -> None:
     command = _command(program)
-    first, *others = paths = [picture.absolute() for picture in pictures.values()]
-    job: dict[str, Any] = {"settings": settings, "frames": frames, "fps": fps}
-    if is_footage(first) and not others:
-        job["footage"] = str(first)
-    else:
-        job["pictures"] = dict(zip(pictures, map(str, paths), strict=True))
     with replacing(path) as scratch, tempfile.TemporaryDirectory() as folder:
         job_file = Path(folder, "job.json")
         job_file.write_text(json.dumps({**job, "out": str(scratch)}))

@@ -13,6 +13,8 @@ from ..solver.settings import Color, parse_color
 
 ColorLike = Color | str
 
+MAX_DOT_SIZE = 100
+
 
 def dot_colors(dots: Dots, color: ColorLike | None) -> Floats:
     """N x 3, display-encoded. Colour inks keep theirs; so do all dots if `color` is None."""
@@ -22,7 +24,7 @@ def dot_colors(dots: Dots, color: ColorLike | None) -> Floats:
 
 
 def dot_radii(dots: Dots, dot_size: float) -> Floats:
-    return dots.radius * np.float32(within("dot_size", dot_size, 0, 100))
+    return dots.radius * np.float32(within("dot_size", dot_size, 0, MAX_DOT_SIZE))
 
 
 def within(name: str, value: Any, low: float, high: float) -> float:

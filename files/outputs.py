@@ -15,9 +15,10 @@ from ..solver import jit_cache
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
 from ..solver.inks import BLACK, LUMINANCE, WHITE
+from ..solver.settings import parse_color
 from .api import Simulation
-from .flags import flag_of
-from .footage import is_sequence, numbered_files, numbered_path
+from .footage import is_footage, is_sequence, numbered_files, numbered_path
+from .look import MAX_DOT_SIZE, within
 
 STILLS = (".svg", ".png", ".npz", ".csv")
 ANIMATIONS = (".gif", ".mp4", ".usda", ".usd", ".blend")
@@ -43,7 +44,10 @@ class Shot:
     def look(self) -> dict[str, Any]:
         dark_paper = sum(a * b for a, b in zip(self.paper, LUMINANCE, strict=True)) < 0.5
         color = self.arguments.color or (WHITE if dark_paper else BLACK)
-        return {"dot_size": self.arguments.dot_size, "color": None if color == "picture" else color}
+        return {
+            "dot_size": within("--dot-size", self.arguments.dot_size, 0, MAX_DOT_SIZE),
+            "color": None if color == "picture" else parse_color(color),
+        }
 
     def play(self, frames: range, label: str) -> Iterator[Dots]:
         """The frames' dots, with a progress bar if they take a while."""
@@ -85,14 +89,8 @@ def write(path: Path, shot: Shot) -> None:
     if suffix == ".blend":
         from .blend import write_blend
 
-        extras = ("matte", "mask", "importance")
-        unsupported = [name for name in extras if getattr(shot.arguments, name)]
-        unsupported += [name for name, value in shot.settings.items() if isinstance(value, dict)]
-        if unsupported:
-            raise StippleError(f"For a .blend, set {flag_of(unsupported[0])} in Blender")
-        write_blend(
-            path, shot.pictures, shot.settings, shot.frames.stop, fps, shot.arguments.blender
-        )
+        next(shot.play(range(1), path.name))  # a blank picture is refused here, not in Blender
+        write_blend(path, _blend_job(shot), shot.arguments.blender)
     elif suffix in (".usd", ".usda"):
         from .usd import write_usd
 
@@ -134,3 +132,17 @@ def _write_still(path: Path, dots: Dots, shot: Shot) -> None:
 def _preview(suffix: str, shot: Shot) -> dict[str, Any]:
     pixels = PIXELS[suffix] if shot.arguments.pixels is None else shot.arguments.pixels
     return {"pixels": pixels, "paper": shot.paper, **shot.look}
+
+
+def _blend_job(shot: Shot) -> dict[str, Any]:
+    paths = {frame: str(path.absolute()) for frame, path in shot.pictures.items()}
+    first, *others = paths.values()
+    extras = {name: getattr(shot.arguments, name) for name in ("matte", "mask", "importance")}
+    return {
+        **({"footage": first} if is_footage(Path(first)) and not others else {"pictures": paths}),
+        **{name: str(path.absolute()) for name, path in extras.items() if path},
+        "settings": shot.settings,
+        "frames": shot.frames.stop,
+        "fps": shot.simulation.fps,
+        "look": {**shot.look, "paper": shot.paper},
+    }

@@ -15,6 +15,7 @@ from ..solver.errors import StippleError
 from . import live, properties
 from .baked import relative_to
 from .dot_nodes import dots_group
+from .ink_material import process_ink_material
 from .materials import dot_material
 from .nodes import ROLE, get_input, modifier_with, set_input
 from .player import players
@@ -59,7 +60,8 @@ def match_material(obj: Object) -> None:
         return
     current = get_input(modifier, "Material")
     if current is None or ROLE in current:
-        set_input(modifier, "Material", dot_material())
+        process = obj.flowing_stipple.inks == "cmyk"
+        set_input(modifier, "Material", process_ink_material() if process else dot_material())
 
 
 def load_image(path: str | Path, sequence: bool = False) -> Image:
