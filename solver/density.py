@@ -1,0 +1,66 @@
+"""The rest density: ink, scaled to dots, at every scale that the solver reads it."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from .dots import Floats
+from .errors import StippleError
+from .resample import B_SPLINE, BEFORE_BOXES, TENT, resized
+
+Size = tuple[int, int]  # width and height of the canvas, in the picture's pixels
+
+VISIBLE_PIXEL = 3  # spacings: a larger pixel would show as a square, so it is smoothed
+MAX_SPACINGS = 50_000  # across the canvas; float32 can't space finer dots evenly
+
+
+class Density:
+    """Ink on a grid that spans the canvas, and the area of ink that one dot is worth."""
+
+    def __init__(self, ink: Floats, size: Size, dot_area: float) -> None:
+        self.size, self.dot_area = size, dot_area
+        self.area = float(size[0] * size[1])
+        self.dots = float(ink.mean(dtype=np.float64)) * self.area / dot_area
+        self.finest_spacing = math.sqrt(dot_area / max(float(ink.max()), 1e-6))
+        self.mean_spacing = math.sqrt(self.area / max(self.dots, 1))
+        if max(size) > MAX_SPACINGS * self.finest_spacing:
+            raise StippleError(
+                f"The ink is too small for so many dots: they would be under 1/{MAX_SPACINGS:,} of "
+                "the picture apart. Crop the picture or lower the count"
+            )
+        pixel = size[0] / ink.shape[1] / self.finest_spacing
+        if pixel > VISIBLE_PIXEL:
+            zoom = min(int(pixel), max(int(math.sqrt(16 * self.dots / ink.size)), 1))
+            ink = resized(ink, (ink.shape[0] * zoom, ink.shape[1] * zoom), TENT)
+        self.ink = ink
+        self._pyramid = [ink]
+
+    def at_scale(self, cell: float) -> Floats:
+        """The coarsest copy of the ink whose pixels are no larger than `cell`."""
+        level = 0
+        while True:
+            rows, columns = self._pyramid[level].shape
+            half = (rows + 1) // 2, (columns + 1) // 2
+            if max(self.size[1] / half[0], self.size[0] / half[1]) > cell or rows * columns == 1:
+                return self._pyramid[level]
+            level += 1
+            if level == len(self._pyramid):
+                self._pyramid.append(resized(self._pyramid[-1], half, BEFORE_BOXES))
+
+    def shape_for(self, cell: float) -> tuple[int, int]:
+        return max(round(self.size[1] / cell), 2), max(round(self.size[0] / cell), 2)
+
+    def smoothed(self, shape: tuple[int, int]) -> Floats:
+        """Dots in each cell of a grid, spread as `grids.splat` spreads real dots."""
+        source = self.at_scale(self.size[0] / shape[1] / 2)
+        return resized(source, shape, B_SPLINE) * (self.area / math.prod(shape) / self.dot_area)
+
+    @cached_property
+    def typical_spacing(self) -> float:
+        """The spacing where most dots are."""
+        ink = self.at_scale(self.finest_spacing)
+        darkness = np.square(ink).sum(dtype=np.float64) / max(ink.sum(dtype=np.float64), 1e-30)
+        return min(math.sqrt(self.dot_area / max(darkness, 1e-9)), self.mean_spacing)

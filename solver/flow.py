@@ -1,0 +1,152 @@
+"""Flow that keeps the picture.
+
+Any velocity with `div(d u) = 0` leaves the tone as it is. With `d u = curl psi`, the `u` nearest to
+a wanted field `w` solves `div(grad psi / d) = -curl w`. That is linear in `w`, so a few solved
+patterns blend into evolving or looping flow.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+
+from .density import Density
+from .dots import Floats
+from .jit import kernel
+from .multigrid import Poisson
+from .resample import B_SPLINE, resized
+from .settings import SPECS, Settings
+
+CELL = 1.0  # typical spacings
+FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many, and no more
+BLANK = 2e-3  # of the typical density: paper conducts this little
+TOLERANCE, MOST_CYCLES = 3e-3, 40
+SAMPLES = 2048  # places at which the mean speed is measured
+WAVES = 24
+
+Pattern = tuple[Hashable, ...]
+Blend = dict[Pattern, float]
+
+
+def noise(seed: int, number: int, size: float, x: np.ndarray, y: np.ndarray) -> Floats:
+    """A smooth random stream function on the grid of `x` by `y`, with eddies of about `size`."""
+    rng = np.random.default_rng([seed, number])
+    angle = (np.arange(WAVES) + rng.random(WAVES)) * (math.pi / WAVES)
+    wave = math.pi / size * 2 ** rng.uniform(-0.4, 0.9, WAVES)
+    across = np.outer(wave * np.cos(angle), x) + rng.uniform(0, math.tau, (WAVES, 1))
+    down = np.outer(wave * np.sin(angle), y)
+    rows = (np.r_[np.cos(down), np.sin(down)] / np.r_[wave, wave][:, None]).astype(np.float32)
+    columns = np.r_[np.sin(across), np.cos(across)].astype(np.float32)
+    return np.einsum("kj,ki->ji", rows, columns) / np.float32(math.sqrt(WAVES / 2))
+
+
+def blend_for(settings: Settings, phase: float) -> Blend:
+    """The patterns' weights, `phase` cycles into the flow's evolution."""
+    turn = math.tau * phase
+    # Without a loop, two rates with no common period: the flow never repeats.
+    tilt = 0.6 if settings.loop_frames else 0.6 * math.cos(0.382 * turn) + 0.2
+    weights = math.cos(tilt) * math.cos(turn), math.cos(tilt) * math.sin(turn), math.sin(tilt)
+    octave = round(math.log2(settings.swirl_size / SPECS["swirl_size"].default), 4)
+    lower, contour = math.floor(octave), settings.flow_contour
+    blend: Blend = {("contour",): contour}
+    for size, share in ((lower, 1 + lower - octave), (lower + 1, octave - lower)):
+        for number, weight in enumerate(weights):
+            blend["swirl", size, number] = (1 - contour) * share * weight
+    if settings.loop_frames:  # what streams one way can't come back, so it streams in lanes
+        blend = {name: weight * (1 - settings.flow_directed) for name, weight in blend.items()}
+        blend["lanes", settings.flow_angle, settings.swirl_size] = settings.flow_directed
+    return {name: weight for name, weight in blend.items() if weight}
+
+
+class Flow:
+    """Velocities on the corners of a grid over the canvas."""
+
+    def __init__(self, density: Density, seed: int, mass: float = 1.0) -> None:
+        self.density, self.seed = density, seed
+        most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots / mass)
+        cell = max(CELL * density.typical_spacing * mass**0.5, math.sqrt(density.area / most))
+        self.shape = rows, columns = density.shape_for(cell)
+        self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
+        typical = np.float32(self.wide * self.tall / density.typical_spacing**2)
+        self.ink = np.maximum(density.smoothed(self.shape), 0) / typical
+        padded = np.pad(self.ink + np.float32(BLANK), 1, "edge")
+        self.on_sides = (padded[:, 1:] + padded[:, :-1]) / 2
+        self.on_tops = (padded[1:] + padded[:-1]) / 2
+        self._solved: dict[Pattern, Floats] = {}
+
+    def velocity(self, blend: Blend, once: bool = False) -> Floats:
+        """With a mean speed of 1. A picture shown only `once` isn't worth solving by pattern."""
+        if once:
+            return self._nearest(sum(self._wanted(name) * weight for name, weight in blend.items()))
+        for name in list(self._solved):
+            if name not in blend and len(self._solved) > 7:
+                del self._solved[name]
+        for name in blend.keys() - self._solved.keys():
+            self._solved[name] = self._nearest(self._wanted(name))
+        sampled = sum(self._sampled(self._solved[name]) * weight for name, weight in blend.items())
+        scale = _per_mean_speed(sampled)
+        total = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
+        for name, weight in blend.items():
+            _add(total.ravel(), self._solved[name].ravel(), np.float32(weight * scale))
+        return total
+
+    def _wanted(self, name: Pattern) -> Floats:
+        """The stream function of a pattern, before it is fitted to the ink."""
+        width = self.density.size[0]
+        x, y = np.arange(self.shape[1] + 1) * self.wide, np.arange(self.shape[0] + 1) * self.tall
+        match name:
+            case ("swirl", int(octave), int(number)):
+                size = SPECS["swirl_size"].default * 2.0**octave * width
+                return noise(self.seed, 3 * (octave + 16) + number, size, x, y)
+            case ("lanes", float(angle), float(size)):
+                angle, wave = math.radians(angle), math.pi / (size * width)
+                across = math.sin(angle) * x + math.cos(angle) * y[:, None]
+                return np.float32(np.sin(wave * across) / wave)
+        corners = len(y), len(x)
+        broad = self.density.smoothed(self.density.shape_for(max(width / 64, self.wide)))
+        lines = resized(broad - broad.mean(), corners, B_SPLINE)
+        steepness = np.hypot(*np.gradient(lines, self.tall, self.wide)).mean()
+        # A flat picture has no contours; a trace of swirl keeps its dots moving.
+        trace = 0.02 * noise(self.seed, 0, width / 4, x, y)
+        return np.float32(lines / (steepness + 1e-4 * broad.mean() / width) + trace)
+
+    def _nearest(self, wanted: Floats) -> Floats:
+        inner = wanted[1:-1, 1:-1]
+        turning = (2 * inner - wanted[1:-1, 2:] - wanted[1:-1, :-2]) / self.wide**2
+        turning += (2 * inner - wanted[2:, 1:-1] - wanted[:-2, 1:-1]) / self.tall**2
+        stream = self._poisson.solve(turning, MOST_CYCLES, TOLERANCE)
+        padded = np.pad(stream, 1, "reflect", reflect_type="odd")
+        ink = self.on_sides[1:] + self.on_sides[:-1]
+        field = np.empty((*stream.shape, 2), np.float32)
+        field[..., 0] = (padded[2:, 1:-1] - padded[:-2, 1:-1]) / (ink * self.tall)
+        field[..., 1] = (padded[1:-1, :-2] - padded[1:-1, 2:]) / (ink * self.wide)
+        field *= _per_mean_speed(self._sampled(field))
+        return field
+
+    @cached_property
+    def _poisson(self) -> Poisson:
+        across = 1 / (self.on_tops[1:-1, 1:-1] * self.wide**2)
+        down = 1 / (self.on_sides[1:-1, 1:-1] * self.tall**2)
+        return Poisson(across, down, np.zeros((self.shape[0] - 1, self.shape[1] - 1), np.float32))
+
+    @cached_property
+    def _samples(self) -> np.ndarray:
+        running = np.cumsum(self.on_sides[1:] + self.on_sides[:-1] - 2 * BLANK, dtype=np.float64)
+        shares = (np.arange(SAMPLES) + np.random.default_rng(0).random(SAMPLES)) / SAMPLES
+        return np.searchsorted(running, shares * running[-1]).clip(0, running.size - 1)
+
+    def _sampled(self, field: Floats) -> Floats:
+        return field.reshape(-1, 2).take(self._samples, axis=0)
+
+
+def _per_mean_speed(velocity: Floats) -> float:
+    return 1 / max(float(np.hypot(velocity[:, 0], velocity[:, 1]).mean()), 1e-12)
+
+
+@kernel
+def _add(total: Floats, part: Floats, weight: float) -> None:
+    for k in range(len(total)):
+        total[k] += weight * part[k]

@@ -1,0 +1,243 @@
+"""The ink as the SPH kernel sees it, tabulated in a quadtree of tiles.
+
+Each node holds the support `h` at which the kernel covers `eta**2` dots' worth of ink, the ink's
+pull `h**4 grad(W_h * d) / eta**2`, and how full the kernel really is. Tiles are fine only where
+the dots are dense, so time and memory follow the count and not the canvas.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .density import Density
+from .dots import Floats, Ints
+from .jit import inlined, prange, threaded
+from .lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    blend4,
+    gather,
+    greatest,
+    interleave,
+    item,
+    lane_numbers,
+    load,
+    spread,
+    sqrt,
+    store,
+    to_floats,
+    to_ints,
+    where,
+)
+from .resample import NO_BLUR, filter_block, weights
+
+CELLS = WIDTH - 1  # along a tile; neighbouring tiles share their edge nodes
+CHANNELS = 4
+TILE_FLOATS = WIDTH * WIDTH * CHANNELS
+MARGIN = WIDTH // 2  # nodes of ink around a tile
+PATCH = 2 * WIDTH
+DEPTH_BITS = 5
+NEWTON_STEPS = 4
+WENDLAND = 7 / math.pi  # W h^2 = WENDLAND t^4 (5 - 4 t), with t = 1 - r / h
+WENDLAND_SLOPE = 20 * WENDLAND  # |grad W| h^4 = WENDLAND_SLOPE t^3 r
+SMALLEST_SUPPORT = 4.0  # in a tile's cells; the tile serves up to twice that
+
+
+class InkField(NamedTuple):
+    nodes: Floats  # tiles x 16 x 16 x (h, pull x, pull y, fill)
+    leaves: Ints  # by dot size and finest tile's place: the tile that serves it, then its depth
+    per_cell: np.float32  # finest cells in a pixel
+
+
+def ink_field(density: Density, eta: float, levels: int = 0) -> InkField:
+    """The field for dots of mass 1, 2, 4 and so on, up to `2 ** levels`."""
+    finest = 0.98 * eta * density.finest_spacing / SMALLEST_SUPPORT
+    tiles: list[Floats] = []
+    leaves = [_grow_tree(density, finest, eta**2 * 2**level, tiles) for level in range(levels + 1)]
+    return InkField(np.concatenate(tiles), np.stack(leaves), np.float32(1 / finest))
+
+
+def _grow_tree(density: Density, finest: float, held: float, tiles: list[Floats]) -> Ints:
+    """Append to `tiles`, from coarse to fine, for a kernel that holds `held` dots."""
+    width, height = (1.0001 * length for length in density.size)  # the far border is inside too
+    top = max(math.ceil(math.log2(max(width, height) / (CELLS * finest))), 0)
+    leaves, wanted = np.zeros((1, 1), np.int32), np.ones((1, 1), np.bool_)
+    coarser = np.zeros((1, TILE_FLOATS), np.float32)
+    for depth in range(top, -1, -1):
+        cell, first = finest * 2**depth, sum(map(len, tiles))
+        shape = math.ceil(height / (CELLS * cell)), math.ceil(width / (CELLS * cell))
+        leaves = np.ascontiguousarray(leaves.repeat(2, 0).repeat(2, 1)[: shape[0], : shape[1]])
+        rows, columns = np.nonzero(wanted[: shape[0], : shape[1]])
+        wanted = np.zeros((2 * shape[0], 2 * shape[1]), np.bool_)
+        if not len(rows):
+            continue
+        ink = density.at_scale(cell)
+        axes: list[np.ndarray] = []
+        for count, pixels, length in zip(shape, ink.shape, density.size[::-1], strict=True):
+            step = cell * pixels / length
+            origins = (step * (CELLS * t + k - MARGIN) for t in range(count) for k in (0, WIDTH))
+            axes += weights(pixels, tuple(origins), step, step, NO_BLUR)
+        parents = (leaves[rows, columns] >> DEPTH_BITS) - (first - len(coarser))
+        places = np.stack([rows, columns, np.where(depth < top, parents, -1)], axis=1)
+        nodes = np.empty((len(rows), TILE_FLOATS), np.float32)
+        worth = cell**2 / (density.dot_area * held)
+        _fill_tiles(ink, *axes, places, coarser, cell, worth, nodes, wanted)
+        leaves[rows, columns] = (first + np.arange(len(rows))) << DEPTH_BITS | depth
+        tiles.append(coarser := nodes)
+    return leaves
+
+
+@inlined
+def sample_ink(
+    nodes: Floats, leaves: Ints, per_cell: float, x: Lanes, y: Lanes, level: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Support, pull and fill at places on the canvas."""
+    x, y = x * per_cell, y * per_cell
+    column, row = to_ints(x * (1 / CELLS)), to_ints(y * (1 / CELLS))
+    leaf = gather(leaves, (level * leaves.shape[1] + row) * leaves.shape[2] + column)
+    depth = leaf & (2**DEPTH_BITS - 1)
+    shrink = 1 / to_floats(1 << depth)
+    u = x * shrink - to_floats(column >> depth) * CELLS
+    v = y * shrink - to_floats(row >> depth) * CELLS
+    return _bilinear(nodes, (leaf >> DEPTH_BITS) * TILE_FLOATS, u, v)
+
+
+@inlined
+def _bilinear(nodes: Floats, tile: Lanes, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    i, j = min(to_ints(u), CELLS - 1), min(to_ints(v), CELLS - 1)
+    u, v = u - to_floats(i), v - to_floats(j)
+    return blend4(nodes, tile + (j * WIDTH + i) * CHANNELS, u, v, WIDTH * CHANNELS)
+
+
+@threaded
+def _fill_tiles(
+    ink: Floats,
+    top: Ints,
+    down: Floats,
+    left: Ints,
+    across: Floats,
+    places: np.ndarray,
+    coarser: Floats,
+    cell: float,
+    worth: float,
+    nodes: Floats,
+    refine: np.ndarray,
+) -> None:
+    batches = min(len(nodes), 64)
+    for batch in prange(batches):
+        patch, rings = np.empty((PATCH, PATCH), np.float32), np.empty((64, WIDTH), np.float32)
+        exact = np.zeros((CHANNELS * WIDTH + 2, WIDTH), np.float32)
+        for tile in range(np.int64(batch), len(nodes), batches):
+            row, column, parent = places[tile, 0], places[tile, 1], places[tile, 2]
+            for part in range(4):
+                j, i = 2 * row + part // 2, 2 * column + part % 2
+                corner = (part // 2 * PATCH + part % 2) * WIDTH
+                filter_block(ink, top[j], down[j], left[i], across[i], patch, corner)
+            _solve_tile(patch, rings, worth, row, column, exact, refine)
+            _write_tile(exact, cell, coarser, parent, row, column, nodes[tile])
+
+
+@inlined
+def _solve_tile(
+    patch: Floats,
+    rings: Floats,
+    worth: float,
+    row: int,
+    column: int,
+    exact: Floats,
+    refine: np.ndarray,
+) -> None:
+    for line in range(WIDTH):
+        node = _solve_line(patch, (line + MARGIN) * PATCH + MARGIN, rings, worth)
+        for channel in range(CHANNELS):
+            store(exact, (1 + channel * WIDTH + line) * WIDTH, node[channel])
+        too_coarse = bits(node[0] < 1.0001 * SMALLEST_SUPPORT)
+        for half in range(2):  # both halves of a tile lean on its two middle nodes
+            if too_coarse >> 7 * half & 511:
+                refine[2 * row + (line > 8), 2 * column + half] = True
+                refine[2 * row + (line > 6), 2 * column + half] = True
+
+
+@inlined
+def _write_tile(
+    exact: Floats, cell: float, coarser: Floats, parent: int, row: int, column: int, nodes: Floats
+) -> None:
+    """Where the kernel is too wide for this tile, its parent's answer stands."""
+    lane = to_floats(lane_numbers())
+    for line in range(WIDTH):
+        h, pull_x = _sharpened(exact, 0, line) * cell, _sharpened(exact, 1, line) * cell
+        pull_y, fill = _sharpened(exact, 2, line) * cell, _sharpened(exact, 3, line)
+        too_wide = load(exact, (1 + line) * WIDTH) > 1.999 * SMALLEST_SUPPORT
+        if parent >= 0 and bits(too_wide):
+            u, v = (lane + column % 2 * CELLS) * 0.5, spread((line + row % 2 * CELLS) * 0.5)
+            wide = _bilinear(coarser, to_ints(spread(0)) + parent * TILE_FLOATS, u, v)
+            h, pull_x = where(too_wide, wide[0], h), where(too_wide, wide[1], pull_x)
+            pull_y, fill = where(too_wide, wide[2], pull_y), where(too_wide, wide[3], fill)
+        interleave(nodes, line * WIDTH * CHANNELS, (h, pull_x, pull_y, fill))
+
+
+@inlined
+def _sharpened(exact: Floats, channel: int, line: int) -> Lanes:
+    """Cancels the mean error of bilinear interpolation, which would leak dots over sharp edges."""
+    at = (1 + channel * WIDTH + line) * WIDTH
+    value, lane = load(exact, at), lane_numbers()
+    bend = load(exact, at - 1) + load(exact, at + 1) - 2 * value
+    bend = where((lane > 0) & (lane < CELLS), bend, 0)
+    if 0 < line < CELLS:
+        bend += load(exact, at - WIDTH) + load(exact, at + WIDTH) - 2 * value
+    return value - bend * (1 / 12)
+
+
+RADII = np.hypot(*np.indices((MARGIN, MARGIN))).astype(np.float32)
+RINGS = np.array(
+    [j * MARGIN + i for j in range(MARGIN) for i in range(j + 1) if RADII[j, i] < 7.7], np.int32
+)
+
+
+@inlined
+def _solve_line(
+    patch: Floats, centre: int, rings: Floats, worth: float
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Newton's method on the root of the fill, which is linear in `h` where the ink is even."""
+    for ring in RINGS:
+        j, i = ring // MARGIN, ring % MARGIN
+        held = spread(0)
+        for a, b in ((j * PATCH + i, j * PATCH - i), (i * PATCH + j, i * PATCH - j)):
+            held += load(patch, centre + a) + load(patch, centre - a)
+            held += load(patch, centre + b) + load(patch, centre - b)
+        repeats = 8 if j == 0 else 2 if i == 0 or i == j else 1
+        store(rings, ring * WIDTH, held * (WENDLAND * worth / repeats))
+
+    h, fill = spread(2 * SMALLEST_SUPPORT), spread(0)
+    for step in range(NEWTON_STEPS + 1):
+        fill, slope, inverse = spread(0), spread(0), 1 / h
+        for ring in RINGS:
+            q = inverse * item(RADII, ring)
+            t = max(1 - q, 0)
+            cubed = t * t * t * load(rings, ring * WIDTH)
+            fill += cubed * t * (1 + 4 * q)
+            slope += cubed * q * q
+        fill = max(fill, 1e-6)
+        better = h * (1 + (sqrt(fill) - fill) / max(10 * slope, 1e-9))
+        better = min(max(better, SMALLEST_SUPPORT), 2 * SMALLEST_SUPPORT)
+        if step == NEWTON_STEPS or greatest((better - h) * (better - h)) < 1e-3:
+            break
+        h = better
+
+    pull_x = pull_y = spread(0)
+    inverse = 1 / h
+    for j in range(MARGIN):
+        for i in range(MARGIN):
+            if item(RADII, j * MARGIN + i) < 7.7:
+                t = max(1 - inverse * item(RADII, j * MARGIN + i), 0)
+                a, b = j * PATCH + i, j * PATCH - i
+                falling = load(patch, centre + a) - load(patch, centre - a)
+                rising = load(patch, centre - b) - load(patch, centre + b)
+                cubed = t * t * t
+                pull_x += cubed * (falling + rising) * (i if j else i / 2)
+                pull_y += cubed * (falling - rising) * (j if i else j / 2)
+    return h, pull_x * (WENDLAND_SLOPE * worth), pull_y * (WENDLAND_SLOPE * worth), fill

@@ -1,0 +1,128 @@
+"""Steps in a row: carry the dots along the flow, and let pressure even them out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from . import classic, pressure
+from .blocks import CARRIED, MASS, Blocks, read, write
+from .dots import Floats
+from .grids import sample_vectors
+from .jit import prange, threaded
+from .lanes import WIDTH, spread
+from .pressure import Gains
+from .seeding import seeded
+from .settings import Settings
+from .swarm import Swarm
+from .target import Target
+
+T = TypeVar("T")
+Work = Generator[None, None, T]  # pauses wherever an interface may want to redraw or cancel
+
+ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
+POLISHING = Gains(near=0.03, far=1.0, momentum=0.8, stiffness=10.0)
+FLOWING = Gains(near=0.1, far=1.0, momentum=0.8)
+SETTLING_ROUNDS = (2, 4, 6, 10, 14, 18, 18)  # steps between sorts; dots move most at first
+CRYSTAL_ROUNDS = 24  # more of them, at a texture of 1
+POLISHING_STEPS = 16
+CLASSIC_SETTLING_STEPS = 100
+RELIST_TRAVEL = 1.0  # spacings of flow, after which its shear has outdated the neighbour lists
+STRAY_REACH = 3  # spacings
+
+
+class Carry(NamedTuple):
+    """The flow during some steps."""
+
+    field: Floats  # with a mean speed of 1
+    travel: float  # pixels, in all
+    share: Floats | None = None  # of that travel, for each dot
+
+
+def settled(target: Target, count: int, settings: Settings, rng: np.random.Generator) -> Work[Swarm]:
+    """Dots at rest in the picture."""
+    swarm = Swarm.at_rest(seeded(target.density.ink, target.size, count, rng))
+    if settings.method == "classic":
+        dt = 1 / classic.steps_a_second(settings)
+        for _ in range(CLASSIC_SETTLING_STEPS // 10):
+            swarm = relax_classic(swarm, target, settings, 10, dt)
+            yield
+    else:
+        crystal = round(CRYSTAL_ROUNDS * max(2 * settings.texture - 1, 0))
+        for steps in SETTLING_ROUNDS + SETTLING_ROUNDS[-1:] * crystal:
+            swarm = relax(swarm, target, [ANNEALING] * steps)
+            yield
+        swarm = relax(swarm, target, [POLISHING] * POLISHING_STEPS)
+    return swarm.but(drift=np.zeros_like(swarm.drift))
+
+
+def relax(
+    swarm: Swarm,
+    target: Target,
+    steps: Sequence[Gains],
+    mobility: Floats | float = 1.0,
+    carry: Carry | None = None,
+) -> Swarm:
+    if not len(swarm):
+        return swarm
+    density = target.density
+    blocks = _laid_out(swarm, target, mobility, carry)
+    travel = abs(carry.travel) / target.spacing if carry else 0.0
+    lifetime = math.ceil(len(steps) / max(math.ceil(travel / RELIST_TRAVEL), 1))
+    for step, gains in enumerate(steps):
+        _advect(blocks, carry, len(steps))
+        pressure.read_ink(blocks, target.field)
+        if step % lifetime == 0:
+            near = blocks.neighbours()
+        x, y, mass = (row[: len(swarm)] for row in (*blocks.now, blocks.rows[MASS]))
+        pressure.press(blocks, near, target.eta, target.far.displacement(x, y, mass), gains)
+    return blocks.result(density.ink, STRAY_REACH * density.typical_spacing)
+
+
+def relax_classic(
+    swarm: Swarm,
+    target: Target,
+    settings: Settings,
+    steps: int,
+    dt: float,
+    mobility: Floats | float = 1.0,
+    carry: Carry | None = None,
+) -> Swarm:
+    if not len(swarm):
+        return swarm
+    density = target.density
+    blocks = _laid_out(swarm, target, mobility, carry)
+    for _ in range(steps):
+        _advect(blocks, carry, steps)
+        classic.press(blocks, target.rest, settings, dt)
+    return blocks.result(density.ink, 4 * STRAY_REACH * density.typical_spacing)
+
+
+def _laid_out(swarm: Swarm, target: Target, mobility: Floats | float, carry: Carry | None) -> Blocks:
+    blocks = Blocks(swarm, target.size, target.density.finest_spacing, mobility)
+    if carry and carry.share is not None:
+        blocks.set_row(CARRIED, carry.share)
+    return blocks
+
+
+def _advect(blocks: Blocks, carry: Carry | None, steps: int) -> None:
+    if carry:
+        _midpoint(blocks.now, blocks.rows, carry.field, blocks.bounds, carry.travel / steps, carry.share is not None)
+
+
+@threaded
+def _midpoint(
+    now: Floats, rows: Floats, field: Floats, size: tuple[float, float], travel: float, limited: bool
+) -> None:
+    per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
+    for block in prange(now.shape[1] // WIDTH):
+        at = np.int64(block) * WIDTH
+        x, y = read(now, 0, at), read(now, 1, at)
+        way = read(rows, CARRIED, at) * travel if limited else spread(travel)
+        u, v = sample_vectors(field, x * per_x, y * per_y)
+        u, v = sample_vectors(field, (x + u * way * 0.5) * per_x, (y + v * way * 0.5) * per_y)
+        write(now, 0, at, min(max(x + u * way, 0), size[0]))
+        write(now, 1, at, min(max(y + v * way, 0), size[1]))

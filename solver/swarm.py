@@ -1,0 +1,41 @@
+"""The dots of one ink, between steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .dots import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Swarm:
+    """Never changed in place: checkpoints and finished frames share these arrays."""
+
+    position: Floats  # N x 2 pixels
+    drift: Floats  # N x 2 pixels a step: the motion that pressure has built up
+    mass: Floats  # in finest dots; between two sizes while a dot grows or shrinks
+    level: Ints  # the size that the dot has, or is heading for: 2 ** level
+    id: Ints
+
+    @classmethod
+    def at_rest(cls, position: Floats, first_id: int = 0) -> Swarm:
+        count = len(position)
+        ids = np.arange(first_id, first_id + count, dtype=np.int32)
+        ones, zeros = np.ones(count, np.float32), np.zeros(count, np.int32)
+        return cls(position, np.zeros_like(position), ones, zeros, ids)
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def but(self, **changes: Any) -> Swarm:
+        return replace(self, **changes)
+
+    def take(self, rows: np.ndarray) -> Swarm:
+        return Swarm(*(array.take(rows, axis=0) for array in vars(self).values()))
+
+    def joined(self, other: Swarm) -> Swarm:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Swarm(*map(np.concatenate, pairs))

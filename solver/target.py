@@ -1,0 +1,41 @@
+"""One ink of one picture, with all that the solver derives from it, each on first use."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from .classic import RestDensity
+from .density import Density
+from .far_pressure import FarPressure
+from .flow import Flow
+from .ink_field import InkField, ink_field
+from .settings import Settings
+
+ORGANIC, USUAL = 2.0, 2.6  # supports in local spacings, at textures 0 and 1/2
+
+
+class Target:
+    def __init__(self, density: Density, settings: Settings, ink: int = 0) -> None:
+        """Only the settings that can't be keyed count here."""
+        self.density, self.size, self.ink, self._settings = density, density.size, ink, settings
+        self.eta = ORGANIC + (USUAL - ORGANIC) * min(2 * settings.texture, 1)
+
+    @property
+    def spacing(self) -> float:
+        return self.density.typical_spacing
+
+    @cached_property
+    def field(self) -> InkField:
+        return ink_field(self.density, self.eta)
+
+    @cached_property
+    def far(self) -> FarPressure:
+        return FarPressure(self.density)
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.density, self._settings.seed)
+
+    @cached_property
+    def rest(self) -> RestDensity:
+        return RestDensity.of(self.density)
