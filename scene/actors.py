@@ -34,7 +34,8 @@ class Actors:
             obj for obj in _members(props.obstacles) if _has_outline(obj) and obj != stipple
         ]
         self._mask = props.mask_object
-        self._focus, self._camera = (props.focus, props.view) if props.levels else (None, None)
+        self._focus: Any = props.focus if props.levels else None
+        self._camera: Any = props.view if props.levels else None
         if self._mask == stipple:
             raise StippleError("A stipple can't be its own mask")
 

@@ -76,7 +76,8 @@ class CueReader:
                 fields = self._actors.cue_fields(graph, self.size())
         if (values, self._fixed, share) != self._settings[0]:
             count = max(1, round(values["count"] * share))
-            settings = Settings(**self._fixed, **values | {"count": count})
+            merged: dict[str, Any] = {**self._fixed, **values, "count": count}
+            settings = Settings(**merged)
             self._settings = (values, self._fixed, share), settings
         settings = self._settings[1]
         cue = Cue(

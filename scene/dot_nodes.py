@@ -133,7 +133,7 @@ def _colored(graph: Graph, points: Any) -> Any:
 def _shaped(graph: Graph, points: Any) -> Any:
     graph.section("Shapes")
     circle = {"Vertices": DISC_SIDES, "Radius": DISC_RADIUS}
-    disc = graph("GeometryNodeMeshCircle", {**circle}, fill_type="NGON")
+    disc = graph("GeometryNodeMeshCircle", circle, fill_type="NGON")
     sphere = graph("GeometryNodeMeshIcoSphere", {"Subdivisions": 3})
     sphere = graph("GeometryNodeSetShadeSmooth", {0: sphere})
     copied = graph.node("GeometryNodeObjectInfo", {"Object": graph.input("Object")})

@@ -19,7 +19,7 @@ def color_group() -> Any:
         place: graph("ShaderNodeAttribute", attribute_type=kind, attribute_name=DOT_COLOR)
         for place, kind in enumerate(("INSTANCER", "GEOMETRY"))
     }
-    either = graph("ShaderNodeVectorMath", {**colors}, operation="MAXIMUM")
+    either = graph("ShaderNodeVectorMath", colors, operation="MAXIMUM")
     return graph.finish(Color=("Color", either))
 
 

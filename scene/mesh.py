@@ -37,21 +37,21 @@ class MeshWriter:
 
     def forget(self) -> None:
         """Call this when something else may have changed the mesh."""
-        self._shown: tuple[Dots, float, float] | None = None
+        self._shown: object = None
         self._sources: dict[str, Any] = {}
         self._layout: object = None
 
     def write(self, mesh: Mesh, dots: Dots, frame: int, seconds: float, pace: float) -> bool:
         """Shows `dots` as they are `seconds` after `frame`. Returns whether the mesh changed."""
-        holder = mesh.session_uid, mesh.is_editmode, dots.size
-        if (dots, seconds, pace) == self._shown and holder == self._holder:
+        wanted = mesh.session_uid, mesh.is_editmode, dots, seconds, pace
+        if wanted == self._shown:
             return False
         self._shown = None
         if mesh.is_editmode or not mesh.is_editable:
             self._write_through_bmesh(mesh, dots, frame, seconds, pace)
         else:
             self._write(mesh, dots, frame, seconds, pace)
-        self._shown, self._holder = (dots, seconds, pace), holder
+        self._shown = wanted
         return True
 
     def clear(self, mesh: Mesh) -> None:

@@ -14,6 +14,8 @@ ROLE = "flowing_stipple_role"
 VERSION = "flowing_stipple_version"
 COLUMN, ROW = 200, 230
 
+Inputs = dict[Any, Any]  # by socket name or position
+
 
 def shared(kind: str, version: int) -> Callable[[Callable[[], Any]], Callable[[], Any]]:
     """Builds a data-block once for each file. Older versions stay, with the objects using them.
@@ -42,7 +44,7 @@ class Graph:
 
     def __init__(self, tree: Any) -> None:
         self.tree = tree
-        self._left = 0
+        self._left = 0.0
         self._frame: Any = None
         self._inputs: Any = None
         self._columns: dict[str, int] = {}
@@ -73,18 +75,18 @@ class Graph:
         self._inputs = self._inputs or self.node("NodeGroupInput")
         return self._inputs.outputs[name]
 
-    def node(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Any:
+    def node(self, kind: str, inputs: Inputs | None = None, **settings: Any) -> Any:
         node = self.tree.nodes.new(kind)
         for key, value in settings.items():
             setattr(node, key, value)
         self.connect(node, inputs or {})
         return node
 
-    def __call__(self, kind: str, inputs: dict[str | int, Any] | None = None, **more: Any) -> Any:
+    def __call__(self, kind: str, inputs: Inputs | None = None, **more: Any) -> Any:
         """Adds a node, and returns its first output."""
         return next(socket for socket in self.node(kind, inputs, **more).outputs if socket.enabled)
 
-    def connect(self, node: Any, inputs: dict[str | int, Any]) -> None:
+    def connect(self, node: Any, inputs: Inputs) -> None:
         """Gives each input a value, a link, or a list of links."""
         column = 0
         for key, value in inputs.items():
@@ -103,14 +105,14 @@ class Graph:
 
     def switch(self, kind: str, condition: Any, if_false: Any, if_true: Any) -> Any:
         inputs = {"Switch": condition, "False": if_false, "True": if_true}
-        given: dict[str | int, Any] = {k: v for k, v in inputs.items() if v is not None}
+        given = {k: v for k, v in inputs.items() if v is not None}
         return self("GeometryNodeSwitch", given, input_type=kind)
 
     def attribute(self, name: str, kind: str) -> Any:
         return self.node("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind).outputs
 
     def store(self, geometry: Any, name: str, kind: str, value: Any) -> Any:
-        inputs: dict[str | int, Any] = {"Geometry": geometry, "Name": name, "Value": value}
+        inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return self("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
     def finish(self, **outputs: tuple[str, Any]) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Image, Object
@@ -57,8 +57,8 @@ class Reel:
         picture = self._picture_at(frame)
         if self._movie:
             return picture
-        path, size, _ = picture.key  # type: ignore[misc]
-        return replace(picture, key=Key((Path(path).name, size), picture.key))
+        _, size, _ = cast(tuple[str, int, int], picture.key)
+        return replace(picture, key=Key((picture.name, size), picture.key))
 
     def close(self) -> None:
         if self._movie:

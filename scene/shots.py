@@ -73,7 +73,7 @@ def _stir(scene: Scene) -> Object:
 
 def _beat(scene: Scene) -> Object:
     obj = new_stipple(scene, pictures.as_image("Rings", pictures.rings()), gather_time=0.35)
-    spikes = {}
+    spikes: dict[int, float] = {}
     for beat in range(6, scene.frame_end, BEAT_FRAMES):
         spikes |= {beat - 1: 0.0, beat + 1: 0.12, beat + 4: 0.0}
     key_linearly(obj, "flowing_stipple.burst", spikes)

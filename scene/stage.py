@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..solver.inks import BLACK, WHITE
+from ..solver.settings import Color, parse_color
 from ..solver.srgb import to_linear
 from . import canvas
 from .dot_nodes import dots_group
@@ -32,11 +33,11 @@ def set_stage(obj: Object, scene: Scene, paper: Sequence[float] | None = None) -
     scene.render.dither_intensity = 0  # or white paper has specks
 
 
-def paper_color(obj: Object) -> tuple[float, ...]:
+def paper_color(obj: Object) -> Color:
     """Display-encoded."""
     props = obj.flowing_stipple
     if props.inks == "palette":
-        return tuple(props.paper)
+        return parse_color(props.paper)
     return BLACK if props.invert and props.inks == "single" else WHITE
 
 
