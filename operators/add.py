@@ -12,7 +12,7 @@ from ..scene.lettering import Lettering
 from ..scene.properties import LETTERING_TYPES, setting_property
 from ..scene.reels import is_footage
 from ..solver.errors import StippleError
-from .base import Reporting, announce_compiling, select_only
+from .base import Reporting, announce_compiling, select_only, viewport_of
 
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -32,7 +32,7 @@ class Adding(Reporting):
         obj.location = context.scene.cursor.location
 
     def run(self, context: Context) -> None:
-        scene = context.scene
+        scene, viewport = context.scene, viewport_of(context)
         with all_or_nothing():
             source = self.source(context)
             announce_compiling(context)
@@ -43,6 +43,9 @@ class Adding(Reporting):
             context.collection.objects.link(obj)
         select_only(context, obj)
         live.show(obj, scene, live.Occasion(patient))
+        if viewport:
+            viewport.show_region_ui = True
+            self.report({"INFO"}, "To see it on paper, press Set Up Scene in the Stipple sidebar")
         if not scene.render.use_lock_interface:
             scene.render.use_lock_interface = True
             self.report({"INFO"}, "Switched on Render > Lock Interface, which keeps renders safe")

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from typing import Any
 
 import bpy
-from bpy.types import Context, Event, Object, Operator
+from bpy.types import Context, Event, Object, Operator, SpaceView3D
 
 from ..scene import live
 from ..scene.properties import is_stipple
@@ -96,8 +96,7 @@ class Stepping(OnStipple):
 
         def draw(header: Any, context: Context) -> None:
             header.layout.progress(factor=progress, text=f"{progress:.0%}")
-            header.layout.label(text=label)
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
+            header.layout.label(text=f"{label}. Esc cancels")
 
         context.workspace.status_text_set(draw)
 
@@ -121,7 +120,6 @@ def select_only(context: Context, obj: Object) -> None:
     context.view_layer.objects.active = obj
 
 
-def look_through_camera(context: Context) -> None:
-    if context.area and context.area.type == "VIEW_3D":
-        context.space_data.region_3d.view_perspective = "CAMERA"
-        context.space_data.shading.type = "MATERIAL"
+def viewport_of(context: Context) -> SpaceView3D | None:
+    """Ask before `announce_compiling`, whose redraw takes the area out of the context."""
+    return context.space_data if context.area and context.area.type == "VIEW_3D" else None

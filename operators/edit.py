@@ -5,10 +5,10 @@ from bpy.types import Context, Operator
 
 from ..scene import live
 from ..scene.player import player_of
-from ..scene.stage import set_stage
+from ..scene.stage import preview_in, set_stage
 from ..solver.errors import StippleError
 from ..solver.settings import MAX_INKS
-from .base import OnStipple, look_through_camera
+from .base import OnStipple, viewport_of
 
 MORPH_SECONDS = 2
 SPARE_INKS = ((1, 0.82, 0.1), (0.1, 0.6, 0.45), (0.85, 0.15, 0.5), (0.08, 0.08, 0.1))
@@ -22,7 +22,8 @@ class SetupScene(OnStipple):
 
     def run(self, context: Context) -> None:
         set_stage(context.object, context.scene)
-        look_through_camera(context)
+        if viewport := viewport_of(context):
+            preview_in(viewport)
 
 
 class AutoLevels(OnStipple):

@@ -4,7 +4,8 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ..scene.shots import SHOTS, build_shot
-from .base import Reporting, announce_compiling, look_through_camera
+from ..scene.stage import preview_in
+from .base import Reporting, announce_compiling, viewport_of
 
 
 class Example(Reporting):
@@ -23,9 +24,11 @@ class Example(Reporting):
         return context.mode == "OBJECT" and context.window is not None
 
     def run(self, context: Context) -> None:
+        viewport = viewport_of(context)
         announce_compiling(context)
         context.window.scene = build_shot(self.shot)
-        look_through_camera(context)
+        if viewport:
+            preview_in(viewport)
 
 
 CLASSES = (Example,)

@@ -19,7 +19,7 @@ SHAPES = {
     "Object": "Copies of an object, whose size of 1 is the dot's radius",
     "Points": "The lightest shape. Round in Cycles; Eevee draws diamonds",
 }
-MOST_DISCS_IN_VIEWPORT = 100_000
+MOST_DISCS_IN_VIEWPORT = 40_000  # each disc is an object to draw
 MOST_DISCS_IN_RENDER = 1_000_000  # about 2 GB in Cycles
 DISC_SIDES = 24
 DISC_RADIUS = math.sqrt(math.tau / DISC_SIDES / math.sin(math.tau / DISC_SIDES))  # area pi

@@ -71,12 +71,13 @@ def _image(path: str) -> Any:
 
 def _save(path: str) -> None:
     from . import live, scratch
+    from .stage import preview_in
 
     live.forget()
     scratch.purge()
     for screen in bpy.data.screens:
         for space in (area.spaces[0] for area in screen.areas if area.type == "VIEW_3D"):
-            space.region_3d.view_perspective, space.shading.type = "CAMERA", "MATERIAL"
+            preview_in(space)
     bpy.context.preferences.filepaths.save_version = 0
     bpy.ops.wm.save_as_mainfile(filepath=path, compress=True, copy=True)
 

@@ -33,7 +33,7 @@ class Probe:
 
     def follow(self, watches: Sequence[Watch], scene: Scene) -> bool:
         """Whether anything watched was edited since the last call. Call it before `at`."""
-        self._scene = scratch.find(bpy.data.scenes, self._uid)
+        self._scene = self._find()
         rate = scene.render.fps, scene.render.fps_base
         watched = [(obj.session_uid, path) for obj, path in watches], rate
         if self._scene is None or watched != self._watched:
@@ -70,10 +70,14 @@ class Probe:
         return graph
 
     def close(self) -> None:
-        scene = scratch.find(bpy.data.scenes, self._uid)
-        if scene is not None and len(bpy.data.scenes) > 1:
+        if scene := self._find():
             bpy.data.batch_remove([scene, scene.world])
         self._uid = self._scene = None
+
+    def _find(self) -> Any:
+        scratch.release_visited()
+        scene = scratch.find(bpy.data.scenes, self._uid)
+        return scene if scene and scratch.MARK in scene and scene.world else None
 
     @property
     def _graph(self) -> Depsgraph:

@@ -23,14 +23,19 @@ def find(blocks: Any, session_uid: int | None) -> Any:
     return next((block for block in blocks if block.session_uid == session_uid), None)
 
 
+def release_visited() -> None:
+    """Deleting the last real scene lands the user in a hidden one, which is then theirs."""
+    for scene in (window.scene for window in bpy.context.window_manager.windows):
+        if MARK in scene:
+            del scene[MARK]
+            scene.name, scene.world = "Scene", None
+
+
 def purge() -> None:
+    release_visited()
     data = bpy.data
     kinds = (data.scenes, data.worlds, data.objects, data.meshes, data.images)
     doomed = [block for blocks in kinds for block in blocks if MARK in block]
-    if all(MARK in scene for scene in data.scenes):  # the user deleted every other scene
-        del data.scenes[0][MARK]
-        data.scenes[0].name = "Scene"
-        doomed.remove(data.scenes[0])
     if doomed:
         data.batch_remove(doomed)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, SpaceView3D
 
 from ..solver.inks import BLACK, WHITE
 from ..solver.settings import Color, parse_color
@@ -31,6 +31,15 @@ def set_stage(obj: Object, scene: Scene, paper: Sequence[float] | None = None) -
     view = scene.view_settings
     view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
     scene.render.dither_intensity = 0  # or white paper has specks
+
+
+def preview_in(viewport: SpaceView3D) -> None:
+    """Makes a viewport show what the camera will render."""
+    view, overlay = viewport.region_3d, viewport.overlay
+    view.view_perspective, view.view_camera_zoom, view.view_camera_offset = "CAMERA", 22, (0, 0)
+    viewport.shading.type = "MATERIAL"
+    overlay.show_outline_selected = False  # it would paint every dot orange
+    overlay.show_floor = overlay.show_ortho_grid = overlay.show_axis_x = overlay.show_axis_y = False
 
 
 def paper_color(obj: Object) -> Color:

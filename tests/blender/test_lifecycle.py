@@ -53,6 +53,14 @@ def test_deleting_leaves_nothing(obj, scene):
     assert not players and budget().used == 0
 
 
+def test_deleting_the_only_scene_leaves_one_to_work_in(obj, tmp_path):
+    at(obj, 5)
+    bpy.ops.scene.delete()
+    bpy.ops.mesh.primitive_cube_add()
+    assert reopen(save(tmp_path / "a.blend")).name == "Cube"
+    assert [scene.name for scene in bpy.data.scenes] == ["Scene"]
+
+
 def test_a_saved_file_has_no_hidden_data_and_gives_the_same_dots(obj, tmp_path):
     before = at(obj, 5)
     at(obj, 2)
