@@ -22,16 +22,18 @@ from .srgb import to_linear
 
 Doubles = NDArray[np.float64]
 
-# Evenly spaced discs overlap once they crowd: their summed area, and the share of paper covered.
+# Discs overlap once they crowd: their summed area, and the share of paper that they cover, as
+# measured on flowing dots.
 AREAS = (0.0, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4)
-COVERED = (0.0, 0.6, 0.698, 0.79, 0.868, 0.927, 0.965, 0.986, 0.995, 0.998)
+COVERED = (0.0, 0.6, 0.7, 0.794, 0.873, 0.929, 0.967, 0.987, 0.995, 0.998)
 STEPS = 4096  # of the table that inverts that curve; less than half a step is no ink
 
-# Errors in linear RGB as CIELAB weighs them near grey. Lightness counts double, so that a colour
-# which the inks can't reach at least keeps its tone.
+# Errors in linear RGB as CIELAB weighs them near grey. Lightness counts fourfold, so that a
+# colour which the inks can't reach at least keeps its tone.
 _XYZ = np.array([(0.4339, 0.3762, 0.1899), LUMINANCE, (0.0178, 0.1095, 0.8727)])  # white is 1
-METRIC = np.array([(0, 2.32, 0), (5, -5, 0), (0, 2, -2)]) @ _XYZ
+METRIC = np.array([(0, 4 * 1.16, 0), (5, -5, 0), (0, 2, -2)]) @ _XYZ
 GRAIN = 1e-5  # just enough to choose, among exact mixes, the one whose colours differ least
+NEAR_BLACK = 0.01  # below this light, hue is mostly noise, and its dots would hide under black
 HINTS = 32  # cells along each side of the table that remembers which mix suits a colour
 
 
@@ -154,7 +156,7 @@ def _cover_with_cmyk(red: float, green: float, blue: float, cover: Doubles) -> N
     """Black does all that it can, so greys have no coloured dots."""
     lightest = max(red, green, blue)
     for ink, channel in enumerate((red, green, blue)):
-        cover[ink] = (lightest - channel) / max(lightest, 1e-9)
+        cover[ink] = (lightest - channel) / max(lightest, NEAR_BLACK)
     cover[3] = 1 - lightest
 
 
