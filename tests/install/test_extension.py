@@ -11,8 +11,11 @@ import pytest
 from tools.build import PLATFORMS, download, extension_tool
 from tools.machine import uv
 
+NUMPY_OF_BLENDER = {"4.5": "numpy==1.26.4", "5.2": "numpy==2.3.4"}  # in blender.org's builds
+
 INSTALL = """
 import sys, bpy
+bpy.ops.wm.read_userpref()
 for path in sys.argv[1:]:
     bpy.ops.extensions.package_install_files(filepath=path, repo="user_default", enable_on_install=True)
 bpy.ops.wm.save_userpref()
@@ -49,7 +52,8 @@ license = ["SPDX:GPL-3.0-or-later"]
 
 @pytest.fixture
 def blender(bare_python, outside):
-    uv("pip", "install", "--python", str(bare_python), f"bpy=={version('bpy')}")
+    bpy = version("bpy")
+    uv("pip", "install", "--python", str(bare_python), f"bpy=={bpy}", NUMPY_OF_BLENDER[bpy[:3]])
     return lambda script, *arguments, under=(): outside(
         *under, bare_python, "-c", script, *arguments
     )
