@@ -31,6 +31,8 @@ def set_stage(obj: Object, scene: Scene, paper: Sequence[float] | None = None) -
     view = scene.view_settings
     view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
     scene.render.dither_intensity = 0  # or white paper has specks
+    # In one step, Eevee only smears the image, and the streaks of small dots fall short.
+    scene.eevee.motion_blur_steps = max(scene.eevee.motion_blur_steps, 4)
 
 
 def preview_in(viewport: SpaceView3D) -> None:
