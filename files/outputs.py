@@ -2,69 +2,18 @@
 
 from __future__ import annotations
 
-import sys
-from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from ..solver import jit_cache
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
-from ..solver.inks import BLACK, LUMINANCE, WHITE
-from ..solver.settings import parse_color
-from .api import Simulation
+from ..solver.inks import WHITE
 from .footage import is_footage, is_sequence, numbered_files, numbered_path
-from .look import MAX_DOT_SIZE, within
+from .shot import Shot
 
 STILLS = (".svg", ".png", ".npz", ".csv")
 ANIMATIONS = (".gif", ".mp4", ".usda", ".usd", ".blend")
 PIXELS = {".png": 1600, ".mp4": 1080, ".gif": 640}
-
-
-@dataclass(frozen=True)
-class Shot:
-    simulation: Simulation
-    frames: range
-    pictures: dict[int, Path]  # by arrival frame
-    settings: dict[str, Any]
-    arguments: Namespace
-
-    @property
-    def paper(self) -> Any:
-        if self.settings.get("inks") == "cmyk":
-            return WHITE
-        light_ink = self.settings.get("invert") and self.settings.get("inks") != "palette"
-        return self.settings.get("paper", BLACK if light_ink else WHITE)
-
-    @property
-    def look(self) -> dict[str, Any]:
-        dark_paper = sum(a * b for a, b in zip(self.paper, LUMINANCE, strict=True)) < 0.5
-        color = self.arguments.color or (WHITE if dark_paper else BLACK)
-        return {
-            "dot_size": within("--dot-size", self.arguments.dot_size, 0, MAX_DOT_SIZE),
-            "color": None if color == "picture" else parse_color(color),
-        }
-
-    def play(self, frames: range, label: str) -> Iterator[Dots]:
-        """The frames' dots, with a progress bar if they take a while."""
-        if not jit_cache.is_warm():
-            self.say("Compiling the solver. This happens once, and takes some seconds.")
-        shape = "{desc} {percentage:3.0f}% {bar} {remaining} left"
-        hidden = self.arguments.quiet
-        with tqdm(desc=label, total=frames.stop, delay=1, disable=hidden, bar_format=shape) as bar:
-            for share in self.simulation.work(frames.start):
-                bar.update(share * frames.start - bar.n)
-            for frame in frames:
-                yield self.simulation.frame(frame)
-                bar.update(frame + 1 - bar.n)
-
-    def say(self, message: str) -> None:
-        if not self.arguments.quiet:
-            print(message, file=sys.stderr)
 
 
 def check_output(path: Path, inputs: list[Path]) -> None:

@@ -18,7 +18,13 @@ def ink_colors(settings: Settings) -> tuple[Color, ...]:
 
 
 def paper_color(settings: Settings) -> Color:
-    return settings.paper if settings.inks == "palette" else WHITE
+    if settings.inks == "palette":
+        return settings.paper
+    return BLACK if settings.invert and settings.inks == "single" else WHITE
+
+
+def is_dark(paper: Color) -> bool:
+    return sum(part * weight for part, weight in zip(paper, LUMINANCE, strict=True)) < 0.5
 
 
 def multiplies(inks: tuple[Color, ...]) -> bool:

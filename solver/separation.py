@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .dots import Floats
 from .ink import GREYS, ink_mode, tone_table
-from .inks import LUMINANCE, ink_colors, multiplies, paper_color
+from .inks import LUMINANCE, ink_colors, is_dark, multiplies, paper_color
 from .jit import inlined, kernel
 from .picture import Pixels
 from .settings import Color, Settings
@@ -55,7 +55,7 @@ def _light_table(pixels: Pixels, settings: Settings) -> Doubles:
 
     On dark paper the dots are in the light areas already, so Invert has nothing to do.
     """
-    dark_paper = bool(to_linear(paper_color(settings)) @ LUMINANCE < 0.18)
+    dark_paper = is_dark(paper_color(settings))
     tone = Settings(
         invert=settings.invert or dark_paper,
         black_point=settings.black_point,

@@ -100,12 +100,12 @@ def test_a_pen_that_is_too_wide_gets_a_count_that_fits(capsys):
         ("a.png", 2, "-o"),
     ],
 )
-def test_errors_are_one_line_and_change_nothing(picture_folder, capsys, line, status, message):
-    (picture_folder / "junk.png").write_text("not a picture")
+def test_errors_are_one_line_and_change_nothing(picture_folder, capfd, line, status, message):
+    (picture_folder / "junk.png").write_bytes((picture_folder / "a.png").read_bytes()[:900])
     pictures.save(np.full((9, 9), 255, np.uint8), "blank.png")
     before = {path: path.read_bytes() for path in picture_folder.iterdir()}
     assert command(f"{line} --quiet") == status
-    (error,) = capsys.readouterr().err.splitlines()
+    (error,) = capfd.readouterr().err.splitlines()
     assert error.startswith("flowing-stipple: ") and message in error
     assert before == {path: path.read_bytes() for path in picture_folder.iterdir()}
 
