@@ -141,7 +141,7 @@ def _write_batch(stand_in: Object, batch: dict[int, Dots], pace: float, folder: 
 
     def feed(*unused: Any) -> None:
         if (time := scene.frame_current) in batch:
-            writer.write(stand_in.data, batch[time], time, 0, pace)
+            writer.write(stand_in.data, batch[time], time, 0.0, pace)
 
     _aim(modifier, str(part), min(batch), max(batch))
     modifier.bake_directory = str(part)  # or Blender reports that it has chosen one

@@ -1,8 +1,9 @@
-"""The built add-on in a real `blender -b`, as on a farm."""
+"""The built add-on in a real `blender -b`, as on a farm, and in a real window."""
 
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,12 +42,13 @@ class Farm:
         self.binary, self.folder, self.job = binary, folder, folder / "job"
         self.job.mkdir()
 
-    def run(self, *arguments, profile="with", check=True):
+    def run(self, *arguments, profile="with", check=True, display=None):
         environment = os.environ | {"BLENDER_USER_RESOURCES": str(self.folder / profile)}
         environment.pop("PYTHONPATH", None)
+        environment |= {"DISPLAY": display} if display else {}
         done = subprocess.run(
             [self.binary, *map(str, arguments)],
-            cwd=self.job, env=environment, capture_output=True, text=True, timeout=400,
+            cwd=self.job, env=environment, capture_output=True, text=True, timeout=200,
         )  # fmt: skip
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
@@ -114,3 +116,23 @@ def test_a_frame_that_cant_be_made_fails_the_render(farm, tmp_path, blend, cause
     done = farm.run(*arguments, check=False)
     assert done.returncode == 1 and cause in done.stderr.splitlines()[-1]
     assert not list(tmp_path.glob("*.png"))
+
+
+@pytest.fixture
+def display(blender_binary):
+    # The launcher of a Blender in a chroot runs that system's other programs too.
+    launcher = [blender_binary, "--exec"] if blender_binary.name == "run-blender" else []
+    if not launcher and not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    command = [*launcher, "Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
+
+
+def test_a_window_renders_the_same_and_draws_every_panel(farm, animation, display, tmp_path):
+    script = shutil.copy(Path(__file__).with_name("window_session.py"), tmp_path)
+    done = farm.run("live.blend", "-P", script, "--", tmp_path / "#", display=display)
+    assert "Session complete" in done.stdout and "Traceback" not in done.stderr, done.stderr
+    for frame, picture in animation.items():
+        same(read_render(tmp_path / f"{frame}.png")[..., 0], picture)
