@@ -69,7 +69,10 @@ def folder_of(modifier: Any) -> Path | None:
     bake = modifier.bakes[0]
     if bake.bake_target != "DISK":
         return None
-    path = bpy.path.abspath(bake.directory, library=modifier.id_data.library)
+    directory = bake.directory
+    if not bake.use_custom_path:  # Blender's own Unpack puts it here
+        directory = f"{modifier.bake_directory}/{bake.bake_id}"
+    path = bpy.path.abspath(directory, library=modifier.id_data.library)
     return Path(os.path.normpath(path))
 
 

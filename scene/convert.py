@@ -59,4 +59,4 @@ def _flip_to_bytes(rows: Any, out: Any) -> None:
     for y in range(len(rows)):
         source, target = rows[len(rows) - 1 - y], out[y]
         for k in range(len(source)):
-            target[k] = np.uint8(min(max(source[k] * top + half, half), top))
+            target[k] = min(max(np.int32(source[k] * top + half), np.int32(0)), np.int32(255))

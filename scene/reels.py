@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,7 +20,7 @@ from . import scratch
 from .clock import Clock
 from .images import Key, path_of, raw_pixels
 
-FRAMES_IN_MEMORY = 8  # Blender keeps every decoded frame, but freeing them costs a seek
+RECENT_FRAMES = 3  # kept, since reading a frame again costs a seek
 
 
 def is_footage(image: Image | None) -> bool:
@@ -79,7 +79,8 @@ class _Movie:
     def __init__(self, path: Path) -> None:
         self._path, self._key = path, file_key(path)
         self._uid: int | None = None
-        self._reads = 0
+        self._spent: set[int] = set()
+        self._read = lru_cache(RECENT_FRAMES)(self._decode)
         try:
             clip = bpy.data.movieclips.load(str(path))
         except RuntimeError as error:
@@ -96,18 +97,22 @@ class _Movie:
             for number in range(1, self._length + 1)
         ]
 
-    def _read(self, number: int) -> Pixels:
+    def _decode(self, number: int) -> Pixels:
         from .convert import movie_bytes
 
         image = self._image()
-        self._reads += 1
-        if self._reads % FRAMES_IN_MEMORY == 0:
+        if number in self._spent:
             image.buffers_free()
+            self._spent.clear()
         try:
             image.scale(*self._size, frame=number)  # the one call that loads a chosen frame
         except RuntimeError as error:
             raise StippleError(f"Can't read frame {number} of {self._path}") from error
-        return movie_bytes(raw_pixels(image))
+        pixels = movie_bytes(raw_pixels(image))
+        # Blender keeps every frame that was scaled, and freeing them closes the decoder too.
+        image.scale(1, 1, frame=number)
+        self._spent.add(number)
+        return pixels
 
     def _image(self) -> Any:
         image = scratch.find(bpy.data.images, self._uid)
@@ -119,5 +124,6 @@ class _Movie:
         return image
 
     def close(self) -> None:
+        self._read.cache_clear()
         if image := scratch.find(bpy.data.images, self._uid):
             bpy.data.images.remove(image)

@@ -95,6 +95,16 @@ bpy.ops.render.render(write_still=True)
     same(read_render(tmp_path / "farm/versions/still.png"), expected)
 
 
+def test_blenders_own_unpack_keeps_the_bake_working(obj):
+    before = shown(obj, 5)
+    bpy.ops.flowing_stipple.bake()
+    modifier = baked.bake_modifier(obj)
+    node = {"modifier_name": modifier.name, "bake_id": modifier.bakes[0].bake_id}
+    bpy.ops.object.geometry_node_bake_unpack_single(session_uid=obj.session_uid, **node)
+    same(shown(obj, 5), before)
+    assert baked.folder_of(modifier).is_dir() and status_of(obj) is None
+
+
 def test_save_copy_leaves_both_files_their_bake(obj, tmp_path):
     before = shown(obj, 5)
     bpy.ops.flowing_stipple.bake(target="DISK")
