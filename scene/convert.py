@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ..solver.jit import kernel
-from ..solver.picture import Pixels
 from ..solver.srgb import to_linear
 
 COLOR_STEPS = 255 * 64  # every 8-bit value falls on a step
@@ -44,19 +43,3 @@ def linearise(color: Any, table: Any, out: Any) -> None:
         for k in range(4 * i, 4 * i + 3):
             out[k] = table[min(np.uint32(color[k] * steps + half), np.uint32(COLOR_STEPS))]
         out[4 * i + 3] = color[4 * i + 3]
-
-
-def movie_bytes(values: Any) -> Pixels:
-    """Blender's floats, bottom row first, as `Pixels`."""
-    out = np.empty(values.shape, np.uint8)
-    _flip_to_bytes(values.reshape(len(values), -1), out.reshape(len(out), -1))
-    return out
-
-
-@kernel
-def _flip_to_bytes(rows: Any, out: Any) -> None:
-    top, half = np.float32(255), np.float32(0.5)
-    for y in range(len(rows)):
-        source, target = rows[len(rows) - 1 - y], out[y]
-        for k in range(len(source)):
-            target[k] = min(max(np.int32(source[k] * top + half), np.int32(0)), np.int32(255))

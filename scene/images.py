@@ -23,7 +23,7 @@ from bpy.types import Image, Object
 from ..files.pictures import file_key, read_pixels, stored_form
 from ..files.pixels import from_linear, upright
 from ..solver.errors import StippleError
-from ..solver.picture import Picture, Pixels, check_size
+from ..solver.picture import Picture, Pixels, as_pixels, check_size
 from .lettering import Lettering
 
 DECODED_PICTURES = 4  # both ends of a morph, a matte and a mask
@@ -74,10 +74,10 @@ class Stills:
         values = raw_pixels(image)
         linear = image.is_float and not image.colorspace_settings.is_data
         turn = _orientation(image)
-        convert = from_linear if linear else _as_stored if image.is_float else _as_bytes
+        convert: Any = from_linear if linear else partial(as_stored, is_float=image.is_float)
         return self._picture(
-            values.data,
-            lambda: upright(convert(values[::-1]), turn),
+            values[::-1].data,
+            lambda: upright(convert(values), turn),
             image.name,
             (values.shape, linear, turn),
         )
@@ -92,12 +92,12 @@ def path_of(image: Image) -> Path:
 
 
 def raw_pixels(image: Image) -> Any:
-    """Blender's buffer, bottom row first."""
+    """Blender's buffer, top row first."""
     width, height = image.size
     check_size(width, height, image.name)
     values = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(values.ravel())
-    return values
+    return values[::-1]
 
 
 def _load(picture: Picture) -> Pixels:
@@ -105,12 +105,12 @@ def _load(picture: Picture) -> Pixels:
     return picture.load()
 
 
-def _as_bytes(values: Any) -> Pixels:
-    return (values * np.float32(255) + np.float32(0.5)).astype(np.uint8)
-
-
-def _as_stored(values: Any) -> Pixels:
-    return np.nan_to_num(values, nan=1.0).clip(0, 1)
+def as_stored(values: Any, is_float: bool) -> Pixels:
+    """Blender's values, where they are already display-encoded."""
+    if is_float:
+        return as_pixels(values)
+    pixels = np.empty(values.shape, np.uint8)  # the extra half makes truncation exact, in one pass
+    return np.multiply(values, np.float32(255.5), out=pixels, casting="unsafe")
 
 
 def _orientation(image: Image) -> int:

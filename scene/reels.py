@@ -18,7 +18,7 @@ from ..solver.errors import StippleError
 from ..solver.picture import Picture, Pixels
 from . import scratch
 from .clock import Clock
-from .images import Key, path_of, raw_pixels
+from .images import Key, as_stored, path_of, raw_pixels
 
 RECENT_FRAMES = 3  # kept, since reading a frame again costs a seek
 
@@ -98,8 +98,6 @@ class _Movie:
         ]
 
     def _decode(self, number: int) -> Pixels:
-        from .convert import movie_bytes
-
         image = self._image()
         if number in self._spent:
             image.buffers_free()
@@ -108,7 +106,7 @@ class _Movie:
             image.scale(*self._size, frame=number)  # the one call that loads a chosen frame
         except RuntimeError as error:
             raise StippleError(f"Can't read frame {number} of {self._path}") from error
-        pixels = movie_bytes(raw_pixels(image))
+        pixels = as_stored(raw_pixels(image), image.is_float)
         # Blender keeps every frame that was scaled, and freeing them closes the decoder too.
         image.scale(1, 1, frame=number)
         self._spent.add(number)

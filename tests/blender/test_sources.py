@@ -1,5 +1,6 @@
 """Images, text and footage give the pixels that Python would read."""
 
+import av
 import bpy
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from PIL import Image
 
+import flowing_stipple as fs
 from flowing_stipple.files.pictures import read_pixels
 from flowing_stipple.scene.create import load_image
 from flowing_stipple.scene.lettering import coverage
@@ -175,16 +177,29 @@ def sequence(tmp_path):
     return bpy.context.object
 
 
+def write_movie(path, frames, codec="libx264", pixel_format="yuv420p", rotation=0):
+    height, width, channels = frames[0].shape
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate=24, width=width, height=height)
+        stream.codec_context.pix_fmt = pixel_format
+        stream.set_display_rotation(rotation)
+        for frame in frames:
+            picture = av.VideoFrame.from_ndarray(frame, "rgb24" if channels == 3 else "rgba")
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
+    return path
+
+
 @pytest.fixture
 def movie(tmp_path):
-    import av
+    return add(write_movie(tmp_path / "clip.mp4", [numbered(n) for n in range(10)]), 100)
 
-    with av.open(str(tmp_path / "clip.mp4"), "w") as container:
-        stream = container.add_stream("libx264", rate=24, width=96, height=32)
-        for number in range(10):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(number), "rgb24")))
-        container.mux(stream.encode())
-    return add(tmp_path / "clip.mp4", 100)
+
+@pytest.mark.parametrize("form", [("libx264", "yuv420p", 90), ("prores_ks", "yuva444p10le", 0)])
+def test_turned_and_deep_movies_give_the_same_ink_as_in_python(tmp_path, form):
+    path = write_movie(tmp_path / "clip.mov", [RGBA] * 2, *form)
+    in_python = ink_of(fs.Footage(path).retimed(24)(0).load(), Settings())
+    np.testing.assert_allclose(ink(add(path, 50)), in_python, atol=0.02)
 
 
 @pytest.mark.parametrize("kind", ["sequence", "movie"])
