@@ -18,7 +18,7 @@ import numpy as np
 from .blocks import DRIFT_X, DRIFT_Y, MASS, PRESSURE, SUPPORT, Blocks, move, read, write
 from .density import Density
 from .dots import Floats, Ints
-from .grids import sample_vectors, slopes
+from .grids import corner_means, sample_vectors, slopes
 from .jit import inlined, prange, threaded
 from .lanes import WIDTH, Lanes, exp2, item, log2, spread, sqrt
 from .neighbours import images, mirrored
@@ -47,8 +47,7 @@ class RestDensity(NamedTuple):
         cell = max(spacing / 2, math.sqrt(density.area / (8 * density.dots + 1e6)))
         rows, columns = shape = density.shape_for(cell)
         cells = resized(density.at_scale(cell), shape, TENT) / np.float32(density.dot_area)
-        padded = np.pad(cells, 1, "edge")
-        corners = (padded[1:, 1:] + padded[1:, :-1] + padded[:-1, 1:] + padded[:-1, :-1]) / 4
+        corners = corner_means(cells)
         slope = slopes(cells, columns / density.size[0], rows / density.size[1])
         return cls(SUPPORT_SPACINGS * spacing, spacing**-2, np.dstack([corners, corners]), slope)
 

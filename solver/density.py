@@ -24,7 +24,7 @@ class Density:
         self.size, self.dot_area = size, dot_area
         self.area = float(size[0] * size[1])
         self.dots = float(ink.mean(dtype=np.float64)) * self.area / dot_area
-        self.finest_spacing = math.sqrt(dot_area / max(float(ink.max()), 1e-6))
+        self.finest_spacing = math.sqrt(dot_area / (float(ink.max()) or 1))
         self.mean_spacing = math.sqrt(self.area / max(self.dots, 1))
         if max(size) > MAX_SPACINGS * self.finest_spacing:
             raise StippleError(

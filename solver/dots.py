@@ -25,6 +25,7 @@ class Dots:
     id: Ints  # stable, and never reused
     ink: Ints  # index into `inks`; 0 for a single ink
     inks: tuple[Color, ...] = ()  # in printing order; empty for a single ink
+    paper: Color = (1.0, 1.0, 1.0)  # what the inks are meant to lie on
     level: Ints | None = None  # these three come with `levels` or `outline`
     feature_size: Floats | None = None  # pixels
     surface_distance: Floats | None = None  # pixels

@@ -10,30 +10,34 @@ from .grids import slopes, splat
 from .multigrid import Poisson
 
 CELL = 1.5  # mean spacings
-SPARSE = 1.0  # dots to a cell; where there are fewer, a mismatch is just their grain
-LOCAL = 1.15  # a cell's own excess pushes too, which evens out tone at the scale of the grid
+BLANK = 0.03  # dots to a cell that paper counts as, so that pressure can cross it
+LOCAL = 0.8  # a cell's own excess pushes too, which evens out tone at the scale of the grid
+SPARSE = 2.0  # dots to a cell; where there are fewer, that excess is mostly their grain
 
 
 class FarPressure:
     """The displacement `u` that cancels a mismatch in tone: `div(d u) = dots - d`."""
 
-    def __init__(self, density: Density, mass: float = 1.0, reach: float | None = None) -> None:
-        """`mass` is a typical dot's. Pressure fades beyond `reach` pixels."""
+    def __init__(self, density: Density, mass: float = 1.0) -> None:
+        """`mass` is a typical dot's."""
         self.size = density.size
         self.shape = rows, columns = density.shape_for(CELL * density.mean_spacing * mass**0.5)
         self.target = density.smoothed(self.shape)
         self.wide, self.tall = self.size[0] / columns, self.size[1] / rows
-        held = np.maximum(self.target, 0) + np.float32(SPARSE * mass)
+        held = np.maximum(self.target, 0) + np.float32(BLANK * mass)
         across = np.zeros((rows, columns + 1), np.float32)
         down = np.zeros((rows + 1, columns), np.float32)
         across[:, 1:-1] = np.maximum(held[:, 1:], held[:, :-1]) / self.wide**2
         down[1:-1] = np.maximum(held[1:], held[:-1]) / self.tall**2
-        self._poisson = Poisson(across, down, held / (reach or max(self.size)) ** 2)
-        self._local = LOCAL * min(self.wide, self.tall) ** 2 / held
+        self._total = max(self.target.sum(), np.float32(1e-9))
+        self._poisson = Poisson(across, down, held / max(self.size) ** 2)
+        self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + np.float32(SPARSE * mass))
 
     def displacement(self, x: Floats, y: Floats, mass: Floats) -> Floats:
         """In pixels, on the grid's corners."""
-        excess = splat(x, y, mass, self.size, self.shape) - self.target
+        dots = splat(x, y, mass, self.size, self.shape)
+        # No motion can mend a wrong total, so aim at the picture's proportions.
+        excess = dots - self.target * (mass.sum() / self._total)
         potential = excess * self._local
         potential += self._poisson.estimate(excess)[1:-1, 1:-1]
         return slopes(potential, -1 / self.wide, -1 / self.tall)

@@ -180,3 +180,8 @@ def _slopes(cells: Floats, scale_x: float, scale_y: float, out: Floats) -> None:
             right, next_rise = upper[k] + lower[k], lower[k] - upper[k]
             out[j, i, 0], out[j, i, 1] = (right - left) * scale_x, (rise + next_rise) * scale_y
             left, rise = right, next_rise
+
+
+def corner_means(cells: Floats) -> Floats:
+    padded = np.pad(cells, 1, "edge")
+    return (padded[1:, 1:] + padded[1:, :-1] + padded[:-1, 1:] + padded[:-1, :-1]) / 4

@@ -155,6 +155,11 @@ def log2(builder: Any, value: Any) -> Any:
 
 
 @_primitive(_floats)
+def floor(builder: Any, value: Any) -> Any:
+    return _llvm(builder, "llvm.floor.v16f32", value.type, value)
+
+
+@_primitive(_floats)
 def magnitude(builder: Any, value: Any) -> Any:
     return _llvm(builder, "llvm.fabs.v16f32", value.type, value)
 

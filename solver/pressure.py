@@ -60,6 +60,19 @@ def press(blocks: Blocks, near: Neighbours, eta: float, far: Floats, gains: Gain
     blocks.swap()
 
 
+def weigh(blocks: Blocks, near: Neighbours) -> None:
+    """Set the fill row to the dots that each kernel holds, counted in dots of its own size."""
+    _weigh(blocks.now, blocks.rows, *near, blocks.bounds)
+
+
+@threaded
+def _weigh(now: Floats, rows: Floats, entries: Ints, spans: np.ndarray, size: tuple[float, float]) -> None:
+    for block in prange(len(spans)):
+        at = np.int64(block) * WIDTH
+        held = held_mass(now, rows, entries, spans, at, read(rows, SUPPORT, at), size)
+        write(rows, FILL, at, held / nominal_mass(rows, at))
+
+
 @threaded
 def _read_ink(now: Floats, rows: Floats, nodes: Floats, leaves: Ints, per_cell: float) -> None:
     for block in prange(now.shape[1] // WIDTH):

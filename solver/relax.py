@@ -51,7 +51,7 @@ def settled(target: Target, count: int, settings: Settings, rng: np.random.Gener
             swarm = relax_classic(swarm, target, settings, 10, dt)
             yield
     else:
-        crystal = round(CRYSTAL_ROUNDS * max(2 * settings.texture - 1, 0))
+        crystal = round(CRYSTAL_ROUNDS * max(2 * target.texture - 1, 0))
         for steps in SETTLING_ROUNDS + SETTLING_ROUNDS[-1:] * crystal:
             swarm = relax(swarm, target, [ANNEALING] * steps)
             yield

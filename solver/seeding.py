@@ -15,6 +15,8 @@ JITTER = 0.5  # of a piece; without it, flat ink would show the curve's own patt
 
 def seeded(ink: Floats, size: Size, count: int, rng: np.random.Generator) -> Floats:
     """`count` places on the ink, in the curve's order."""
+    if not count:
+        return np.empty((0, 2), np.float32)
     sums = [ink]
     while sums[-1].size > 1:
         finer = sums[-1]
@@ -24,7 +26,7 @@ def seeded(ink: Floats, size: Size, count: int, rng: np.random.Generator) -> Flo
         sums.append(coarser)
     layout = np.array([(0, *level.shape) for level in sums])
     layout[1:, 0] = np.cumsum([level.size for level in sums[:-1]])
-    shares = (np.arange(count) + 0.5 + JITTER * (rng.random(count) - 0.5)) / max(count, 1)
+    shares = (np.arange(count) + 0.5 + JITTER * (rng.random(count) - 0.5)) / count
     position = rng.random((count, 2), np.float32)
     pyramid = np.concatenate([level.ravel() for level in sums])
     _descend(pyramid, layout, shares, size[0] / ink.shape[1], size[1] / ink.shape[0], position)

@@ -40,7 +40,7 @@ def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Car
 
 
 def streamed(
-    swarm: Swarm, target: Target, cue: Cue, carry: Carry | None, heat: Heat, inside: Floats | None = None
+    swarm: Swarm, target: Target, cue: Cue, carry: Carry | None, heat: Heat, inside: Floats | None = None, effort: int = 1
 ) -> tuple[Swarm, Heat]:
     """`inside` limits the flow to some dots. Without flow or heat, the same swarm comes back."""
     travel = abs(carry.travel) / target.spacing if carry else 0.0
@@ -55,7 +55,7 @@ def streamed(
         steps = min(math.ceil(needed), MOST_CLASSIC_STEPS)
         dt = min(needed / steps, 1) / classic.steps_a_second(cue.settings)
         return relax_classic(swarm, target, cue.settings, steps, dt, heat, carry), cooled(heat)
-    steps = min(max(math.ceil(travel / STEP_TRAVEL), STEPS[0]), STEPS[1])
+    steps = min(max(math.ceil(travel / STEP_TRAVEL), effort * STEPS[0]), STEPS[1])
     for done in range(0, steps, STEPS[0] + 1):  # sorted afresh now and then, as shear mixes blocks
         some = min(STEPS[0] + 1, steps - done)
         part = carry._replace(travel=carry.travel * some / steps) if carry else None

@@ -17,6 +17,7 @@ class Swarm:
     position: Floats  # N x 2 pixels
     drift: Floats  # N x 2 pixels a step: the motion that pressure has built up
     mass: Floats  # in finest dots; between two sizes while a dot grows or shrinks
+    growth: Floats  # mass a frame, while it does
     level: Ints  # the size that the dot has, or is heading for: 2 ** level
     id: Ints
 
@@ -24,8 +25,8 @@ class Swarm:
     def at_rest(cls, position: Floats, first_id: int = 0) -> Swarm:
         count = len(position)
         ids = np.arange(first_id, first_id + count, dtype=np.int32)
-        ones, zeros = np.ones(count, np.float32), np.zeros(count, np.int32)
-        return cls(position, np.zeros_like(position), ones, zeros, ids)
+        mass, growth = np.ones(count, np.float32), np.zeros(count, np.float32)
+        return cls(position, np.zeros_like(position), mass, growth, np.zeros(count, np.int32), ids)
 
     def __len__(self) -> int:
         return len(self.position)
@@ -39,3 +40,6 @@ class Swarm:
     def joined(self, other: Swarm) -> Swarm:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Swarm(*map(np.concatenate, pairs))
+
+    def without_massless(self) -> Swarm:
+        return self if self.mass.all() else self.take(np.flatnonzero(self.mass))

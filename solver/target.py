@@ -11,14 +11,16 @@ from .flow import Flow
 from .ink_field import InkField, ink_field
 from .settings import Settings
 
-ORGANIC, USUAL = 2.0, 2.6  # supports in local spacings, at textures 0 and 1/2
+ORGANIC, USUAL = 2.0, 2.55  # supports in local spacings, at textures 0 and 1/2
 
 
 class Target:
     def __init__(self, density: Density, settings: Settings, ink: int = 0) -> None:
         """Only the settings that can't be keyed count here."""
         self.density, self.size, self.ink, self._settings = density, density.size, ink, settings
-        self.eta = ORGANIC + (USUAL - ORGANIC) * min(2 * settings.texture, 1)
+        # The crystals of two inks would beat against each other.
+        self.texture = settings.texture if settings.inks == "single" else settings.texture / 2
+        self.eta = ORGANIC + (USUAL - ORGANIC) * min(2 * self.texture, 1)
 
     @property
     def spacing(self) -> float:

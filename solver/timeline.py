@@ -98,8 +98,8 @@ class Timeline:
             first = cue_at(0)
             self._solver = solver = self._solver or Solver(first)
             step = solver.advance(before.state, frame, cue_at) if before else solver.start(cue_at)
-            state = yield from step
-            return _Frame(state, solver.dots(state, cue_at(frame)), read)
+            state, dots = yield from step
+            return _Frame(state, dots, read)
 
         slices = compute()
         while edition == self._edition:  # else the cues were changed during a pause: start over

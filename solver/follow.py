@@ -1,0 +1,107 @@
+"""Following a picture that changes: footage, keyed tone or count, and flow in one direction."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .dots import Floats
+from .grids import corner_means, vectors_at
+from .motion import blurred, changed, motion
+from .resample import TENT, resized
+from .rows import bounced, cells_of, scaled, shifted
+from .swarm import Swarm
+from .target import Target
+from .turnover import rebalanced
+
+CELL = 2.0  # spacings of solid ink
+FEWEST_CELLS, CELLS_PER_DOT = 100_000, 1.0  # the grid may always have this many, and no more
+CUT, CUT_IN_TONE = 0.15, 0.3  # shares of the count: unexplained by motion and fading, and in all
+LINGER = 0.6  # of a cell's heat, each frame after its last change
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Coarse grids of ink, from 0 to 1."""
+
+    last: Floats
+    accepted: Floats  # what the dots show; it ignores changes as small as noise
+    hot: Floats
+
+    @classmethod
+    def of(cls, target: Target, count: int) -> Memory:
+        ink = _coarse_ink(target, count)
+        return cls(ink, ink, np.zeros_like(ink))
+
+
+def _coarse_ink(target: Target, count: int) -> Floats:
+    density = target.density
+    most = max(FEWEST_CELLS, CELLS_PER_DOT * count)
+    shape = density.shape_for(max(CELL * math.sqrt(density.dot_area), math.sqrt(density.area / most)))
+    return density.smoothed(shape) * np.float32(density.dot_area * math.prod(shape) / density.area)
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """One ink's new picture, against the old."""
+
+    memory: Memory
+    is_new: bool = False
+    travel: Floats | None = None  # pixels, on the grid's corners
+    unexplained: float = 0.0  # dots' worth of ink
+    gained: float = 0.0
+
+
+def change_of(memory: Memory, target: Target, count: int, recount: float) -> Change:
+    """`recount` is the old ink per dot over the new."""
+    now, density = _coarse_ink(target, count), target.density
+    shape = rows, columns = now.shape
+    last, accepted, hot = (
+        grid if grid.shape == shape else resized(grid, shape, TENT) for grid in vars(memory).values()
+    )
+    heat = changed(now, last, accepted, target.size[0] / columns) if recount == 1 else np.ones_like(now)
+    memory = Memory(now, np.where(heat > 0.5, now, accepted), np.maximum(heat, hot))
+    if not heat.any():
+        return Change(memory, True)
+    u, v, moved = motion(last, now)
+    travel = [corner_means(cells * heat) * np.float32(pixels) for cells, pixels in ((u, target.size[0] / columns), (v, target.size[1] / rows))]
+    dots = density.area / density.dot_area
+    unexplained, gained = abs(now - moved).mean() * dots, (now.mean() - last.mean() / recount) * dots
+    return Change(memory, True, np.stack(travel, axis=2), float(unexplained), float(gained))
+
+
+def is_cut(changes: list[Change], count: int) -> bool:
+    unexplained, gained = (sum(getattr(c, name) for c in changes) for name in ("unexplained", "gained"))
+    return unexplained > CUT * count or abs(gained) > CUT_IN_TONE * count
+
+
+def followed(
+    swarm: Swarm,
+    change: Change,
+    target: Target,
+    wind: tuple[float, float],
+    blown: Floats | float,
+    next_id: int,
+    rng: np.random.Generator,
+) -> tuple[Swarm, Memory, Floats]:
+    """The swarm moved and rebalanced, and how freely pressure should now move each dot."""
+    memory, size = change.memory, target.size
+    position, hot = swarm.position, memory.hot
+    if change.travel is not None:
+        position = position + vectors_at(change.travel, position, size)
+    if any(wind):
+        position = position + scaled(shifted(np.zeros_like(position), *wind), blown)
+        hot = np.ones_like(hot)
+    if not target.density.dots and swarm.mass.max(initial=0) < 0.75:  # a fade has run out
+        swarm, position = swarm.take(np.arange(0)), position[:0]
+    swarm = swarm.but(position=bounced(position, size))
+    busy = np.zeros_like(hot)
+    busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, hot.shape)] = 1
+    hot = np.maximum(hot, np.minimum(blurred(busy, 1) * 8, 0.7))
+    wanted = memory.last * np.float32(target.density.area / target.density.dot_area / hot.size)
+    swarm, stranded = rebalanced(swarm, target, wanted, np.minimum(2 * memory.hot + any(wind), 1), next_id, rng)
+    heat = hot.take(cells_of(swarm.position, size, hot.shape)) * ~stranded
+    cooled = memory.hot * np.float32(LINGER) * (memory.hot > 0.1)
+    return swarm, Memory(memory.last, memory.accepted, cooled), heat

@@ -1,0 +1,174 @@
+"""All inks' homes at a frame: which picture they show, and how they get there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from .cue import Cue
+from .follow import Change, Memory, change_of, is_cut
+from .layer import Layer, flowed, still, wind_of
+from .library import Library, Print
+from .loop import WINDOW, homecoming
+from .masks import inside_mask
+from .morph import Passage
+from .relax import Work
+from .stream import carry_for, streamed
+from .swarm import Swarm
+from .target import Target
+
+CueAt = Callable[[int], Cue]
+
+IDS = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Stipple:
+    layers: tuple[Layer, ...]
+    shown: Print  # during a morph, the picture being left
+    dot_area: float
+    phase: float = 0.0  # of the flow's evolution, in cycles
+    heading: tuple[Print, float] | None = None  # a morph's picture and its dot area
+
+
+def first_stipple(library: Library, cue: Cue) -> Work[Stipple]:
+    library.check_not_blank(cue, cue.showing.picture)
+    shown, dot_area = _wanted(library, cue)
+    targets, layers = library.targets(shown, dot_area), []
+    share = IDS // len(targets) - 1
+    for target in targets:
+        ids = range(target.ink * share, (target.ink + 1) * share)
+        swarm = yield from still(target, cue, ids.start)
+        layers.append(Layer(swarm, ids).holding(swarm, first=swarm if cue.settings.loop_frames else None))
+    return Stipple(tuple(layers), shown, dot_area)
+
+
+def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) -> Work[Stipple]:
+    cue = cue_at(frame)
+    if cue.showing.destination:
+        return (yield from _morphed(library, stipple, cue))
+    if stipple.heading:  # the morph's last frames were skipped
+        stipple = _arrived(stipple)
+    shown, dot_area = _wanted(library, cue)
+    phase = _phase(stipple.phase, frame, cue)
+    if not dot_area:  # the tone was keyed from blank to blank
+        return stipple
+    changes = _changes(library, stipple, cue, shown, dot_area)
+    targets, layers = library.targets(shown, dot_area), []
+    cut = bool(changes) and is_cut(changes, cue.settings.count)
+    left = _frames_to_seam(library, stipple, frame, cue_at)
+    inside = partial(inside_mask, library, cue) if cue.mask and cue.settings.mask_limits == "flow" else None
+    for layer, target in zip(stipple.layers, targets, strict=True):
+        if cut:
+            swarm = yield from still(target, cue, layer.ids.start)
+            layer = layer.holding(swarm, heat=0.0, memory=Memory.of(target, cue.settings.count))
+        elif left is not None:
+            layer = yield from _homeward(layer, target, frame, left, cue_at)
+        else:
+            change = changes[target.ink] if changes else None
+            layer = flowed(layer, target, cue, frame, phase, change, inside)
+        layers.append(layer)
+    return Stipple(tuple(layers), shown, dot_area, phase)
+
+
+def _wanted(library: Library, cue: Cue) -> tuple[Print, float]:
+    picture = cue.showing.picture
+    return Print.of(picture, cue.showing.matte, cue.settings), library.dot_area(cue, picture)
+
+
+def _phase(before: float, frame: int, cue: Cue) -> float:
+    settings = cue.settings
+    if not (loop := settings.loop_frames):
+        return before + settings.flow_evolution / cue.fps
+    cycles = max(round(settings.flow_evolution * loop / cue.fps), settings.flow_evolution > 0)
+    return cycles * (frame % loop) / loop
+
+
+def _changes(library: Library, stipple: Stipple, cue: Cue, shown: Print, dot_area: float) -> list[Change]:
+    """Empty while there is nothing to follow."""
+    count = cue.settings.count
+    is_new = (shown, dot_area) != (stipple.shown, stipple.dot_area)
+    busy = any(layer.memory and (layer.memory.hot.any() or layer.swarm.growth.any()) for layer in stipple.layers)
+    if not (is_new or busy or any(wind_of(cue, library.size[0]))):
+        return []
+    memories = [
+        layer.memory or Memory.of(library.targets(stipple.shown, stipple.dot_area)[ink], count)
+        for ink, layer in enumerate(stipple.layers)
+    ]
+    if not is_new:
+        return [Change(memory) for memory in memories]
+    pairs = zip(memories, library.targets(shown, dot_area), strict=True)
+    return [change_of(memory, target, count, stipple.dot_area / dot_area) for memory, target in pairs]
+
+
+def _morphed(library: Library, stipple: Stipple, cue: Cue) -> Work[Stipple]:
+    destination = cue.showing.destination
+    assert destination
+    if stipple.heading and stipple.heading[0].picture != destination:
+        stipple = _arrived(stipple)
+    targets = library.targets(stipple.shown, stipple.dot_area)
+    if not stipple.heading:
+        # A blank picture is a way to bring dots in or take them away.
+        heading = Print.of(destination, None, cue.settings), library.dot_area(cue, destination) or stipple.dot_area
+        layers = []
+        for layer, left, target in zip(stipple.layers, targets, library.targets(*heading), strict=True):
+            goal = yield from still(target, cue, 0)
+            passage = Passage.between(layer.swarm, goal, left, layer.ids.start)
+            layers.append(layer.holding(passage.start, passage=passage, heat=0.0, memory=None, homecoming=None))
+        stipple = replace(stipple, layers=tuple(layers), heading=heading)
+    if cue.showing.progress >= 1:
+        return _arrived(stipple)
+    layers = []
+    for layer, target in zip(stipple.layers, targets, strict=True):
+        assert layer.passage
+        swarm, passage = layer.passage.advanced(cue.showing.progress, cue.settings, target)
+        layers.append(layer.but(swarm=swarm, passage=passage))
+    return replace(stipple, layers=tuple(layers))
+
+
+def _arrived(stipple: Stipple) -> Stipple:
+    assert stipple.heading
+    layers = (
+        layer.but(swarm=layer.passage.goal.without_massless(), passage=None)
+        for layer in stipple.layers
+        if layer.passage
+    )
+    return Stipple(tuple(layers), *stipple.heading, stipple.phase)
+
+
+def _frames_to_seam(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) -> int | None:
+    """None unless a loop is closing, on frame 0's picture and with nothing more to change."""
+    first = cue_at(0)
+    if not (loop := first.settings.loop_frames):
+        return None
+    left = -frame % loop
+    if any(layer.homecoming for layer in stipple.layers):
+        return left
+    if left >= min(WINDOW, max(loop // 2, 1)):
+        return None
+
+    def look(cue: Cue) -> tuple[object, ...]:
+        return Print.of(cue.showing.picture, cue.showing.matte, cue.settings), cue.showing.destination, cue.settings.count
+
+    steady = all(look(cue_at(f)) == look(first) for f in range(frame, frame + left + 1))
+    return left if steady and (stipple.shown, stipple.dot_area) == _wanted(library, first) else None
+
+
+def _homeward(layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt) -> Work[Layer]:
+    assert layer.first is not None
+
+    def back(swarm: Swarm, before_seam: int) -> Swarm:
+        step = frame + left - before_seam
+        cue = cue_at(step)
+        carry = carry_for(target, cue, _phase(0, step, cue)) if len(swarm) else None
+        reverse = carry._replace(travel=-carry.travel) if carry else None
+        return streamed(swarm, target, cue, reverse, 0.0)[0]
+
+    coming = layer.homecoming
+    if not coming:
+        swarm, coming = yield from homecoming(layer.swarm, layer.first, left + 1, back, layer.ids.start)
+        layer = layer.holding(swarm)
+    settings = cue_at(frame).settings
+    swarm = coming.advanced(layer.swarm, left, target, settings.method == "even" and settings.flow_speed > 0)
+    return layer.but(swarm=swarm, homecoming=coming if left else None, heat=0.0, memory=None)

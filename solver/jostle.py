@@ -1,0 +1,53 @@
+"""SPH pressure between dots that have no picture to follow: in a morph, or in the free liquid."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from . import pressure
+from .blocks import FILL, PRESSURE, PULL_X, PULL_Y, SUPPORT, Blocks
+from .density import Size
+from .dots import Floats
+from .pressure import Gains
+from .swarm import Swarm
+
+ETA = 2.1  # supports are short here: they only keep neighbours apart
+EVENING, EVENING_STEPS = Gains(near=0.14, far=0.0, momentum=0.5), 3
+LIQUID = Gains(near=0.2, far=0.0, momentum=0.0)
+LIQUID_STIFFNESS = 3.0
+LIQUID_TOUCH = 0.88  # of the rest density, where pressure starts: enough to keep the dots even
+NO_FAR = np.zeros((2, 2, 2), np.float32)
+
+
+def evened(swarm: Swarm, support: Floats, size: Size) -> tuple[Floats, Floats]:
+    """Positions pushed apart at the dots' own density, and supports fitted to that density."""
+    blocks = _laid_out(swarm, support, size, float(support.min()) / ETA, 1.0)
+    near = blocks.neighbours()
+    pressure.weigh(blocks, near)
+    crowding = blocks.rows[FILL] / np.float32(ETA**2)
+    blocks.rows[SUPPORT] *= crowding.clip(0.5, 2) ** np.float32(-0.5)
+    np.minimum(blocks.rows[SUPPORT], min(size), out=blocks.rows[SUPPORT])
+    for _ in range(EVENING_STEPS):
+        pressure.press(blocks, near, ETA, NO_FAR, EVENING)
+    return blocks.result().position, blocks.row(SUPPORT)
+
+
+def pressed(swarm: Swarm, spacing: float, size: Size, mobility: Floats | float) -> Floats:
+    """Positions after one step of pressure that is never negative, so the surface stays free."""
+    support = np.sqrt(np.exp2(swarm.level, dtype=np.float32)) * np.float32(ETA * spacing)
+    blocks = _laid_out(swarm, support, size, spacing, mobility)
+    near = blocks.neighbours()
+    pressure.weigh(blocks, near)
+    excess = blocks.rows[FILL] * np.float32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
+    excess.clip(0, 2, out=blocks.rows[PRESSURE])
+    pressure.press(blocks, near, ETA, NO_FAR, LIQUID)
+    return blocks.result().position
+
+
+def _laid_out(
+    swarm: Swarm, support: Floats, size: Size, spacing: float, mobility: Floats | float
+) -> Blocks:
+    blocks = Blocks(swarm, size, spacing, mobility)
+    blocks.set_row(SUPPORT, support)
+    blocks.rows[PULL_X : PULL_Y + 1] = 0
+    return blocks

@@ -1,0 +1,82 @@
+"""One ink's homes, from frame to frame: the stipple as it would be if nothing disturbed it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .cue import Cue
+from .dots import Floats
+from .errors import StippleError
+from .follow import Change, Memory, followed
+from .loop import Homecoming
+from .morph import Passage
+from .relax import Work, settled
+from .stream import Heat, carry_for, streamed
+from .swarm import Swarm
+from .target import Target
+
+FOLLOWING = 3  # times the usual steps, while dots come and go
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    swarm: Swarm
+    ids: range  # not yet given to any dot
+    heat: Heat = 0.0
+    memory: Memory | None = None  # while the picture changes
+    passage: Passage | None = None  # during a morph
+    first: Swarm | None = None  # frame 0, for a loop
+    homecoming: Homecoming | None = None
+
+    def but(self, **changes: Any) -> Layer:
+        return replace(self, **changes)
+
+    def holding(self, swarm: Swarm, **changes: Any) -> Layer:
+        """With a swarm that may have taken new ids."""
+        next_id = max(self.ids.start, int(swarm.id.max(initial=-1)) + 1)
+        if self.ids.stop - next_id < len(swarm):
+            raise StippleError("The shot has used up all dot ids. Split it, or lower the count")
+        return replace(self, swarm=swarm, ids=range(next_id, self.ids.stop), **changes)
+
+
+def still(target: Target, cue: Cue, first_id: int) -> Work[Swarm]:
+    """The same dots for the same picture, whenever it is shown."""
+    rng = np.random.default_rng([cue.settings.seed, target.ink])
+    swarm = yield from settled(target, round(target.density.dots), cue.settings, rng)
+    return swarm.but(id=swarm.id + np.int32(first_id))
+
+
+def wind_of(cue: Cue, width: float) -> tuple[float, float]:
+    """The one-way part of the flow, in pixels a frame."""
+    settings = cue.settings
+    travel = 0 if settings.loop_frames else settings.flow_directed * settings.flow_speed * width / cue.fps
+    angle = math.radians(settings.flow_angle)
+    return travel * math.cos(angle), -travel * math.sin(angle)
+
+
+def flowed(
+    layer: Layer,
+    target: Target,
+    cue: Cue,
+    frame: int,
+    phase: float,
+    change: Change | None,
+    inside: Callable[[Floats], Floats] | None,
+) -> Layer:
+    """`inside` tells how much of the flow reaches each place."""
+    swarm, heat, effort = layer.swarm, layer.heat, 1
+    if change:
+        rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
+        wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
+        swarm, memory, heat = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
+        layer, effort = layer.holding(swarm, memory=memory), FOLLOWING
+    if not len(swarm) or not target.density.dots:
+        return layer.but(heat=0.0)
+    carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
+    swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, effort)
+    return layer.but(swarm=swarm, heat=heat)

@@ -1,0 +1,58 @@
+"""Closing a loop: over its last frames, dots ease onto paths that end in frame 0.
+
+Those paths come from running the flow backwards out of frame 0, so the seam itself is an ordinary
+step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .dots import Floats
+from .matching import paired
+from .pressure import Gains
+from .relax import Work, relax
+from .rows import bounced
+from .swarm import Swarm
+from .target import Target
+
+WINDOW = 24  # frames
+LANDED = 2  # frames before the seam, from which the dots are on their paths
+# Stiff against changes of tone but soft against shear, so that dots can slip past each other.
+YIELDING = [Gains(near=0.04, far=1.0, momentum=0.7, stiffness=8.0)] * 4
+
+
+@dataclass(frozen=True, eq=False)
+class Homecoming:
+    paths: tuple[Floats, ...]  # by frames left; the first is frame 0 itself
+    first: Swarm  # frame 0, with the ids of the dots that will end there
+
+    def advanced(self, swarm: Swarm, left: int, target: Target, even: bool) -> Swarm:
+        """The swarm with `left` frames to go."""
+        if not left:
+            return self.first.without_massless()
+        kept = np.float32(max(left - LANDED, 0) / max(left - LANDED + 1, 1))
+        position = self.paths[left] + (swarm.position - self.paths[left + 1]) * kept
+        mass = self.first.mass + (swarm.mass - self.first.mass) * np.float32(left / (left + 1))
+        swarm = swarm.but(position=bounced(position, target.size), mass=mass)
+        return relax(swarm, target, YIELDING) if kept and even else swarm
+
+
+def homecoming(
+    swarm: Swarm, first: Swarm, frames: int, back: Callable[[Swarm, int], Swarm], next_id: int
+) -> Work[tuple[Swarm, Homecoming]]:
+    """`back(swarm, left)` undoes the step that ends `left` frames before the seam."""
+    paths, earlier = [first.position], first
+    for left in range(frames):
+        earlier = back(earlier, left)
+        paths.append(earlier.position)
+        yield
+    numbered = earlier.but(id=np.arange(len(first), dtype=np.int32))
+    swarm, goal = paired(swarm, numbered, next_id)
+    order = np.lexsort((goal.id, goal.mass == 0))  # frame 0's own, so that each lap is the same
+    swarm, goal = swarm.take(order), goal.take(order)
+    ending = first.take(goal.id).but(id=swarm.id, mass=goal.mass)
+    return swarm, Homecoming(tuple(path.take(goal.id, axis=0) for path in paths), ending)

@@ -1,0 +1,24 @@
+"""How far each place is inside the mask."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .cue import Cue, Region
+from .dots import Floats
+from .library import Library
+from .rows import cells_of
+from .shapes import distance_outside
+
+
+def inside_mask(library: Library, cue: Cue, position: Floats) -> Floats:
+    """From 0 to 1."""
+    assert cue.mask
+    if isinstance(cue.mask, Region):
+        softness = max(cue.settings.mask_softness * library.size[0], 1e-3)
+        inside = (0.5 - distance_outside(cue.mask, position) / np.float32(softness)).clip(0, 1)
+    else:
+        grid = library.mask(cue.mask)
+        # White and black as a JPEG saves them count as whole.
+        inside = (grid.take(cells_of(position, library.size, grid.shape)) * 1.04 - 0.02).clip(0, 1)
+    return 1 - inside if cue.settings.mask_invert else inside

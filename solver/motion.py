@@ -1,0 +1,107 @@
+"""What changed between two frames of ink, and how it moved. All on one coarse grid."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .dots import Floats
+from .jit import kernel
+
+NOISE_MARGIN = 6  # standard deviations
+WORST_NOISE = 3 / 255  # of a pixel; a picture that changes by more everywhere really is changing
+FAINTEST = 0.1 / 255
+WIDE_BLUR, WIDE_GAIN = 12, 3.0  # passes, and how much of the noise they remove
+EVERYWHERE = 0.7  # of the detail; if more has changed, the whole picture is panning or fading
+COARSEST = 6  # cells
+FLATNESS = 1e-4  # squared slope of ink, in full ink a cell, below which motion can't be seen
+EXPLAINED = 0.4  # motion must leave less than this share of the squared difference
+
+
+def blurred(grid: Floats, passes: int) -> Floats:
+    """Each pass adds a variance of half a cell squared."""
+    out = np.array(grid, np.float32)
+    _blur(out, np.empty_like(out), passes)
+    return out
+
+
+@kernel
+def _blur(grid: Floats, spare: Floats, passes: int) -> None:
+    rows, columns = grid.shape
+    for _ in range(passes):
+        for j in range(rows):
+            above, here, below, out = grid[max(j - 1, 0)], grid[j], grid[min(j + 1, rows - 1)], spare[j]
+            for i in range(columns):
+                out[i] = (above[i] + below[i] + here[i] + here[i]) * np.float32(1 / 16)
+        for j in range(rows):
+            row, out = spare[j], grid[j]
+            for i in range(columns - 2):
+                out[i + 1] = row[i] + row[i + 2] + row[i + 1] + row[i + 1]
+            out[0], out[-1] = 3 * row[0] + row[1], 3 * row[-1] + row[-2]
+
+
+def changed(now: Floats, last: Floats, accepted: Floats, cell_pixels: float) -> Floats:
+    """1 where the ink has left its `accepted` value by more than noise, easing to 0 around that."""
+    step = (now - last)[(now > 0.02) & (now < 0.98)]
+    step = step[:: len(step) // 4096 + 1]
+    measured = float(np.median(abs(step - np.median(step)))) / 0.6745 if len(step) else np.inf
+    noise = min(measured, WORST_NOISE * 2**0.5 / (2.1 * max(cell_pixels, 1)))
+    limit = max(NOISE_MARGIN * noise, FAINTEST)
+    difference = now - accepted
+    faint = blurred(difference.clip(-limit, limit), WIDE_BLUR)
+    moved = (abs(difference) > limit) | (abs(faint) > limit / WIDE_GAIN)
+    detail = _detail(now)
+    if detail[moved].sum() > EVERYWHERE * detail.sum():
+        return np.ones_like(now)
+    return (blurred(moved.astype(np.float32), 2) * 8 - 0.4).clip(0, 1)
+
+
+def motion(last: Floats, now: Floats) -> tuple[Floats, Floats, Floats]:
+    """Lucas and Kanade's optical flow, in cells along x and y, and `last` as it would move."""
+    both = (last > 0.02) & (now > 0.02)
+    ratios = now[both] / last[both]
+    faded = last * np.median(ratios[:: len(ratios) // 4096 + 1]) if len(ratios) else last
+    u, v = _coarse_to_fine(faded, now)
+    moved = _warped(faded, u, v)
+    left, before = (blurred((now - other) ** 2, 4) for other in (moved, faded))
+    # Where nothing differs either way, the motion of the surroundings stands.
+    trusted = blurred((left < EXPLAINED * before + FLATNESS / 10).astype(np.float32), 2)
+    return u * trusted, v * trusted, moved
+
+
+def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
+    rows, columns = now.shape
+    if min(rows, columns) < 2 * COARSEST:
+        u = v = np.zeros_like(now)
+    else:
+        coarse = _coarse_to_fine(*(blurred(grid, 2)[::2, ::2].copy() for grid in (last, now)))
+        u, v = (2 * blurred(c.repeat(2, 0).repeat(2, 1)[:rows, :columns], 2) for c in coarse)
+    along_y, along_x = np.gradient(now)
+    xx, xy, yy = (blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2))
+    xx, yy = (square + FLATNESS / 10 + 0.01 * (xx + yy) for square in (xx, yy))
+    determinant = xx * yy - xy * xy
+    for _ in range(2):
+        error = _warped(last, u, v) - now
+        x, y = blurred(along_x * error, 5), blurred(along_y * error, 5)
+        u = u + ((yy * x - xy * y) / determinant).clip(-1, 1)
+        v = v + ((xx * y - xy * x) / determinant).clip(-1, 1)
+    return u, v
+
+
+def _detail(grid: Floats) -> Floats:
+    return np.minimum(np.hypot(*np.gradient(grid)), np.float32(0.05)) ** 2
+
+
+@kernel
+def _warped(grid: Floats, u: Floats, v: Floats) -> Floats:
+    rows, columns = grid.shape
+    out = np.empty_like(grid)
+    for j in range(rows):
+        for i in range(columns):
+            x = min(max(np.float32(i) - u[j, i], np.float32(0)), np.float32(columns - 1))
+            y = min(max(np.float32(j) - v[j, i], np.float32(0)), np.float32(rows - 1))
+            a, b = np.uint32(min(np.int32(x), columns - 2)), np.uint32(min(np.int32(y), rows - 2))
+            x, y = x - np.float32(a), y - np.float32(b)
+            upper = grid[b, a] + (grid[b, a + 1] - grid[b, a]) * x
+            lower = grid[b + 1, a] + (grid[b + 1, a + 1] - grid[b + 1, a]) * x
+            out[j, i] = upper + (lower - upper) * y
+    return out
