@@ -9,18 +9,33 @@ import numpy as np
 
 from ..solver.dots import Dots, Floats
 from ..solver.errors import StippleError
+from ..solver.inks import BLACK, WHITE, is_dark
 from ..solver.settings import Color, parse_color
 
 ColorLike = Color | str
 
+AUTO: Any = object()  # the dots' own paper, or black or white ink, whichever shows on it
 MAX_DOT_SIZE = 100
 
 
-def dot_colors(dots: Dots, color: ColorLike | None) -> Floats:
-    """N x 3, display-encoded. Colour inks keep theirs; so do all dots if `color` is None."""
-    if dots.inks or color is None:
+def paper_under(dots: Dots, paper: ColorLike | None) -> Color:
+    return dots.paper if paper is None or paper is AUTO else parse_color(paper)
+
+
+def ink_color(dots: Dots, color: ColorLike | None, paper: ColorLike | None = AUTO) -> Color | None:
+    """The one colour of all the dots, or None if each keeps its own."""
+    if color is None or dots.inks:
+        return None
+    if color is AUTO:
+        return WHITE if is_dark(paper_under(dots, paper)) else BLACK
+    return parse_color(color)
+
+
+def dot_colors(dots: Dots, ink: Color | None) -> Floats:
+    """N x 3, display-encoded."""
+    if ink is None:
         return dots.color[:, :3]
-    return np.broadcast_to(np.array(parse_color(color), np.float32), (len(dots), 3))
+    return np.broadcast_to(np.array(ink, np.float32), (len(dots), 3))
 
 
 def dot_radii(dots: Dots, dot_size: float) -> Floats:

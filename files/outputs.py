@@ -7,8 +7,8 @@ from typing import Any
 
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
-from ..solver.inks import WHITE
 from .footage import is_footage, is_sequence, numbered_files, numbered_path
+from .look import ink_color, paper_under
 from .shot import Shot
 
 STILLS = (".svg", ".png", ".npz", ".csv")
@@ -38,8 +38,8 @@ def write(path: Path, shot: Shot) -> None:
     if suffix == ".blend":
         from .blend import write_blend
 
-        next(shot.play(range(1), path.name))  # a blank picture is refused here, not in Blender
-        write_blend(path, _blend_job(shot), shot.arguments.blender)
+        (first,) = shot.play(range(1), path.name)
+        write_blend(path, _blend_job(shot, first), shot.arguments.blender)
     elif suffix in (".usd", ".usda"):
         from .usd import write_usd
 
@@ -66,8 +66,7 @@ def _write_still(path: Path, dots: Dots, shot: Shot) -> None:
         from .svg import write_svg
 
         width, pen = shot.arguments.width_mm, shot.arguments.pen_mm
-        paper = None if shot.paper == WHITE else shot.paper
-        write_svg(path, dots, width_mm=width, pen_mm=pen, paper=paper, **shot.look)
+        write_svg(path, dots, width_mm=width, pen_mm=pen, paper=shot.paper, **shot.look)
         diameter = 2 * dots.radius.max(initial=0) * shot.arguments.dot_size * width / dots.size[0]
         if 0 < diameter < 0.9 * pen:
             fitting = max(1, round(len(dots) * (diameter / pen) ** 2))
@@ -83,7 +82,7 @@ def _preview(suffix: str, shot: Shot) -> dict[str, Any]:
     return {"pixels": pixels, "paper": shot.paper, **shot.look}
 
 
-def _blend_job(shot: Shot) -> dict[str, Any]:
+def _blend_job(shot: Shot, dots: Dots) -> dict[str, Any]:
     paths = {frame: str(path.absolute()) for frame, path in shot.pictures.items()}
     first, *others = paths.values()
     extras = {name: getattr(shot.arguments, name) for name in ("matte", "mask", "importance")}
@@ -93,5 +92,9 @@ def _blend_job(shot: Shot) -> dict[str, Any]:
         "settings": shot.settings,
         "frames": shot.frames.stop,
         "fps": shot.simulation.fps,
-        "look": {**shot.look, "paper": shot.paper},
+        "look": {
+            "dot_size": shot.look["dot_size"],
+            "color": ink_color(dots, shot.look["color"], shot.paper),
+            "paper": paper_under(dots, shot.paper),
+        },
     }

@@ -15,13 +15,12 @@ from PIL import Image
 
 from ..solver.dots import Dots, Floats
 from ..solver.errors import StippleError
-from ..solver.inks import BLACK, WHITE, multiplies
+from ..solver.inks import multiplies
 from ..solver.jit import kernel
-from ..solver.settings import parse_color
 from ..solver.srgb import to_display, to_linear
 from .atomic import replacing
 from .footage import checked_fps
-from .look import ColorLike, dot_colors, dot_radii, within
+from .look import AUTO, ColorLike, dot_colors, dot_radii, ink_color, paper_under, within
 from .pictures import PathLike
 
 MAX_SIDE = 16_384
@@ -36,13 +35,14 @@ def draw(
     *,
     pixels: int = 1600,
     dot_size: float = 1,
-    color: ColorLike | None = BLACK,
-    paper: ColorLike = WHITE,
+    color: ColorLike | None = AUTO,
+    paper: ColorLike = AUTO,
 ) -> Bytes:
     """An H x W x 3 picture, `pixels` long on its longer side."""
     scale = within("pixels", pixels, 1, MAX_SIDE) / max(dots.size)
     width, height = (max(1, round(scale * side)) for side in dots.size)
-    colors, sheet = dot_colors(dots, color), np.array(parse_color(paper))
+    colors = dot_colors(dots, ink_color(dots, color, paper))
+    sheet = np.array(paper_under(dots, paper))
     levels = np.linspace(0, 1, LEVELS + 1)
     if dots.inks:  # their separation counts on mixing in linear light
         colors = np.take(to_linear(dots.inks), dots.ink, axis=0)

@@ -14,12 +14,11 @@ from tqdm import tqdm
 from ..solver import jit_cache
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
-from ..solver.inks import BLACK, LUMINANCE, WHITE
 from ..solver.picture import Picture
 from ..solver.settings import SPECS, parse_color
 from .api import Morph, Simulation, auto_levels
 from .footage import Footage, is_footage
-from .look import MAX_DOT_SIZE, within
+from .look import AUTO, MAX_DOT_SIZE, within
 from .pictures import as_picture
 
 FRAMES = 96
@@ -37,18 +36,14 @@ class Shot:
 
     @property
     def paper(self) -> Any:
-        if self.settings.get("inks") == "cmyk":
-            return WHITE
-        light_ink = self.settings.get("invert") and self.settings.get("inks") != "palette"
-        return self.settings.get("paper", BLACK if light_ink else WHITE)
+        return AUTO if self.settings.get("inks") == "cmyk" else self.settings.get("paper", AUTO)
 
     @property
     def look(self) -> dict[str, Any]:
-        dark_paper = sum(a * b for a, b in zip(self.paper, LUMINANCE, strict=True)) < 0.5
-        color = self.arguments.color or (WHITE if dark_paper else BLACK)
+        color = self.arguments.color
         return {
             "dot_size": within("--dot-size", self.arguments.dot_size, 0, MAX_DOT_SIZE),
-            "color": None if color == "picture" else parse_color(color),
+            "color": AUTO if color is None else None if color == "picture" else parse_color(color),
         }
 
     def play(self, frames: range, label: str) -> Iterator[Dots]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..solver.dots import Dots, Floats
 from ..solver.errors import StippleError
-from ..solver.inks import BLACK, multiplies
-from ..solver.settings import Color, parse_color
+from ..solver.inks import WHITE, multiplies
+from ..solver.settings import Color
 from .atomic import replacing
-from .look import ColorLike, dot_colors, dot_radii, hex_color, within
+from .look import AUTO, ColorLike, dot_colors, dot_radii, hex_color, ink_color, paper_under, within
 from .pictures import PathLike
 from .text import rows
 from .tour import short_tour
@@ -29,8 +29,8 @@ def write_svg(
     width_mm: float = 200,
     pen_mm: float = 0,
     dot_size: float = 1,
-    color: ColorLike | None = BLACK,
-    paper: ColorLike | None = None,
+    color: ColorLike | None = AUTO,
+    paper: ColorLike | None = AUTO,
 ) -> None:
     """One layer for each ink. `color=None` takes the picture's colours; `paper=None` is clear.
 
@@ -47,10 +47,11 @@ def write_svg(
     margin = 0 if pen else radii[:, None]
     drawn = (radii > 0) & ((centres >= -margin) & (centres - margin <= (width, height))).all(axis=1)
     decimals = max(3, 2 - math.floor(math.log10(radii.mean()))) if drawn.any() else 3
-    inks = dots.inks or (None if color is None else parse_color(color),)
+    inks = dots.inks or (ink_color(dots, color, paper),)
+    clear = pen or paper is None or (paper is AUTO and dots.paper == WHITE)
 
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(_header(width, height, None if pen else paper).encode())
+        file.write(_header(width, height, None if clear else paper_under(dots, paper)).encode())
         for index, ink in enumerate(inks):
             chosen = drawn & (dots.ink == index)
             file.write(_layer(index, ink, pen, multiplies(dots.inks)).encode())
@@ -63,13 +64,9 @@ def write_svg(
         file.write(b"</svg>\n")
 
 
-def _header(width: float, height: float, paper: ColorLike | None) -> str:
+def _header(width: float, height: float, paper: Color | None) -> str:
     size = f'width="{width:.8g}" height="{height:.8g}"'
-    sheet = (
-        ""
-        if paper is None
-        else f'<rect id="paper" {size} fill="{hex_color(parse_color(paper))}"/>\n'
-    )
+    sheet = "" if paper is None else f'<rect id="paper" {size} fill="{hex_color(paper)}"/>\n'
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<svg xmlns="http://www.w3.org/2000/svg"'

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from ..solver.dots import Dots
 from ..solver.errors import StippleError
-from ..solver.inks import BLACK
 from ..solver.srgb import to_linear
 from .atomic import replacing
 from .footage import checked_fps
-from .look import ColorLike, dot_colors, dot_radii, within
+from .look import AUTO, ColorLike, dot_colors, dot_radii, ink_color, within
 from .pictures import PathLike
 from .text import rows
 
@@ -44,7 +43,7 @@ def write_usd(
     fps: float,
     width: float = 2,
     dot_size: float = 1,
-    color: ColorLike | None = BLACK,
+    color: ColorLike | None = AUTO,
 ) -> None:
     """The canvas is `width` metres wide, upright, centred on the origin and facing +Z."""
     fps, width = checked_fps(fps), within("width", width, 0.001, 100_000)
@@ -88,7 +87,7 @@ def _attributes(
         "vector3f[] velocities": velocities,
         "float[] widths": 2 * radii,
         "int64[] ids": dots.id,
-        "color3f[] primvars:displayColor": to_linear(dot_colors(dots, color)),
+        "color3f[] primvars:displayColor": to_linear(dot_colors(dots, ink_color(dots, color))),
     }
     if dots.inks:
         attributes["int[] primvars:ink"] = dots.ink

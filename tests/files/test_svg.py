@@ -102,3 +102,16 @@ def test_bad_options_leave_nothing(tmp_path, bad):
     with pytest.raises(fs.StippleError):
         fs.write_svg(tmp_path / "a.svg", made_dots(), **bad)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"invert": True}, {"inks": "palette", "palette": ["#ffffff", "#ff0000"], "paper": "#000000"}],
+)
+def test_light_ink_brings_its_dark_paper(tmp_path, settings):
+    picture = 255 - pictures.letters(96, 32)
+    dots = fs.stipple(picture, count=600, **settings)
+    fs.write_svg(tmp_path / "a.svg", dots, width_mm=25.4)
+    for drawn in (rasterised(tmp_path / "a.svg", 960), fs.draw(dots, pixels=960)):
+        green = drawn[..., 1].reshape(32, 10, 96, 10).mean(axis=(1, 3))
+        assert abs(green - picture).mean() < 20
