@@ -57,12 +57,12 @@ def __dir__() -> list[str]:
 
 
 def register() -> None:
-    from . import ui
+    from .ui import register
 
-    ui.register()
+    register()
 
 
 def unregister() -> None:
-    from . import ui
+    from .ui import unregister
 
-    ui.unregister()
+    unregister()
