@@ -37,12 +37,11 @@ class Adding(Reporting):
             source = self.source(context)
             announce_compiling(context)
             obj = new_stipple(scene, source, count=self.count, invert=self.invert)
-            patient = bpy.app.background or not self.options.is_invoke
-            live.check_start(obj, scene, patient)
+            live.check_start(obj, scene, self.patient)
             self.place(context, obj)
             context.collection.objects.link(obj)
         select_only(context, obj)
-        live.show(obj, scene, live.Occasion(patient))
+        live.show(obj, scene, live.Occasion(self.patient))
         if viewport:
             viewport.show_region_ui = True
             self.report({"INFO"}, "To see it on paper, press Set Up Scene in the Stipple sidebar")

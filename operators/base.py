@@ -1,5 +1,6 @@
 """What all the operators share."""
 
+import sys
 import time
 from collections.abc import Generator
 from typing import Any
@@ -24,6 +25,9 @@ class Reporting(Operator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
+        # A script reads the dots next. Menus, search and redo can let them follow.
+        scripted = sys._getframe().f_back is not None and not self.options.is_invoke
+        self.patient = scripted or bpy.app.background
         try:
             self.run(context)
         except Exception as error:

@@ -12,7 +12,7 @@ from bpy.types import NodeSocket, Object
 
 ROLE = "flowing_stipple_role"
 VERSION = "flowing_stipple_version"
-COLUMN, ROW = 200, 230
+COLUMN, HEADER, LINE = 200, 110, 24
 
 Inputs = dict[Any, Any]  # by socket name or position
 
@@ -128,9 +128,13 @@ class Graph:
 
     def _place(self, node: Any, column: int) -> None:
         node.parent = self._frame
-        node.location = self._left + column * COLUMN, -self._heights[column] * ROW
+        node.location = self._left + column * COLUMN, -self._heights[column]
         self._columns[node.name] = column
-        self._heights[column] += 1
+        # A node has no size until it is drawn. An unlinked vector takes four lines.
+        inputs = [s for s in node.inputs if s.enabled]
+        vectors = sum(s.type in ("VECTOR", "ROTATION") and not s.is_linked for s in inputs)
+        outputs = min(sum(s.enabled for s in node.outputs), 5)
+        self._heights[column] += HEADER + LINE * (len(inputs) + 3 * vectors + outputs)
 
 
 def modifier_with(obj: Object, group: Callable[[], Any]) -> Any:

@@ -23,7 +23,7 @@ def draw_settings(layout: Any, props: Any, *names: str) -> None:
         if spec.choices:
             _labelled(layout, spec.label).prop(props, name, text="")
         else:
-            unit = f" ({spec.unit})" if spec.unit else ""
+            unit = "" if spec.unit in ("", *spec.label.lower().split()) else f" ({spec.unit})"
             layout.prop(props, name, text=spec.label + unit)
 
 
