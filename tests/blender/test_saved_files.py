@@ -1,0 +1,44 @@
+"""Files saved by earlier versions keep working. Add a file for each format; never re-save one."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from flowing_stipple.scene.dot_nodes import dots_group
+from flowing_stipple.scene.nodes import get_input, modifier_with
+from flowing_stipple.scene.properties import FORMAT_VERSION
+from flowing_stipple.scene.status import status_of
+from flowing_stipple.solver.settings import Settings
+from tests.blender.support import at, attribute, cue, geometry_of, reopen
+
+SAVED = Path(__file__).with_name("saved")
+
+
+def test_there_is_a_file_of_the_present_format():
+    assert (SAVED / f"format_{FORMAT_VERSION}.blend").is_file()
+
+
+def test_a_live_stipple_of_format_1_keeps_its_settings():
+    reopen(SAVED / "format_1.blend")
+    obj = bpy.data.objects["Live"]
+    assert len(at(obj, 2)) == pytest.approx(60, rel=0.2) and status_of(obj) is None
+    read = cue(obj, 2)
+    expected = {
+        "count": 60, "flow_speed": 0.0625, "seed": 7, "texture": 0.25, "border": "open",
+        "ink_from": "tone", "mask_limits": "flow", "inks": "palette", "method": "even",
+        "palette": ["#102040", "#f06040", "#f0d020"],
+    }  # fmt: skip
+    for name in expected:
+        assert getattr(read.settings, name) == getattr(Settings(**expected), name), name
+    assert read.showing.progress == 0.75 and [force.kind for force in read.forces] == ["vortex"]
+    assert get_input(modifier_with(obj, dots_group), "Size") == 0.5
+
+
+def test_a_bake_of_format_1_plays_and_is_not_out_of_date():
+    reopen(SAVED / "format_1.blend")
+    obj = bpy.data.objects["Baked"]
+    assert len(at(obj, 2)) == 0 and status_of(obj) is None
+    geometry = geometry_of(obj)
+    np.testing.assert_array_equal(attribute(geometry.pointcloud).ravel(), obj["frame_2"])
