@@ -17,7 +17,9 @@ INSTALL = """
 import sys, bpy
 bpy.ops.wm.read_userpref()
 for path in sys.argv[1:]:
-    bpy.ops.extensions.package_install_files(filepath=path, repo="user_default", enable_on_install=True)
+    bpy.ops.extensions.package_install_files(
+        filepath=path, repo="user_default", enable_on_install=True
+    )
 bpy.ops.wm.save_userpref()
 """
 
