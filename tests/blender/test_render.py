@@ -24,7 +24,7 @@ LIGHT = (255 - 0.6 * (255 - pictures.silhouette(96, 64))).astype(np.uint8)  # do
 
 @pytest.fixture
 def animal(tmp_path):
-    return add(pictures.save(LIGHT, tmp_path / "animal.png"), 1500)
+    return add(pictures.save(LIGHT, tmp_path / "animal.png"), 3000)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def animal(tmp_path):
 )
 def test_a_render_shows_the_picture_the_right_way_up(animal, engine, shape):
     look(animal, Shape=shape)
-    stage((96, 64), engine, samples=8)
+    stage((96, 64), engine, samples=32 if engine == "CYCLES" else 8)
     ink, wanted = 1 - render(4)[..., 0], pictures.ink(LIGHT)
     assert ink[:4, :20].max() == 0  # white paper
     assert ink.sum() == pytest.approx(wanted.sum(), rel=0.04)
@@ -70,7 +70,8 @@ def test_an_inverted_stipple_is_staged_light_on_dark(animal):
     animal.flowing_stipple.invert = True
     stage((48, 32), samples=4)
     picture = render()[..., 0]
-    assert picture[14, 22] == pytest.approx(0.4, abs=0.2) and picture[:2, :12].mean() > 0.75
+    assert picture[11:18, 15:29].mean() == pytest.approx(0.4, abs=0.06)
+    assert picture[:2, :12].mean() > 0.75
 
 
 @pytest.mark.parametrize("size", [(30, 60), (60, 30)])
@@ -102,7 +103,7 @@ def test_any_object_can_be_the_dot(animal):
     look(animal, Shape="Object", Object=bpy.context.object)
     graph = bpy.context.evaluated_depsgraph_get()
     faces = [len(i.object.data.polygons) for i in graph.object_instances if i.is_instance]
-    assert faces == [500] * 1500
+    assert faces == [500] * 3000
 
 
 def test_very_many_dots_are_points_in_the_viewport(animal):
