@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import bpy
 from bpy.types import Object, Scene
 
-from ..solver import jit_cache
 from . import baked, scratch
 from .player import Player, player_of, players
 from .status import COMPILING, Status, cause_of, print_error, set_status, status_of, statuses
@@ -51,31 +51,41 @@ def show(obj: Object, scene: Scene, occasion: Occasion) -> str | None:
 
 
 def _show_simulation(obj: Object, scene: Scene, player: Player, occasion: Occasion) -> None:
+    from .compiling import NeedsCompiling, refusing_to_compile
+
     player.refresh(obj, scene, occasion.reread)
-    clock, draft = player.reader.clock, not occasion.final
-    frame, seconds = clock.moment(scene, occasion.exposed_frame)
+    frame, seconds = player.reader.clock.moment(scene, occasion.exposed_frame)
     target = scene.session_uid, frame, player.revision
     repeated, _targets[obj.session_uid] = _targets.get(obj.session_uid) == target, target
     status = status_of(obj)
-
-    if occasion.patient:
-        dots = player.advance(frame, draft)
-    elif repeated and status and status.kind == "stopped":
+    if not occasion.patient and repeated and status and status.kind == "stopped":
         return
-    elif not player.has_run and occasion is not CATCHING_UP and not jit_cache.is_warm():
-        _defer(obj, Status("working", COMPILING))  # so that it is on screen during the wait
-        return
-    else:
-        keeping_up = occasion.playing and frame > 0 and player.steps_to(frame, draft) <= 1
-        dots = player.advance(frame, draft, math.inf if keeping_up else SLICE)
 
-    if dots is None:
+    announced = occasion is CATCHING_UP and status == Status("working", COMPILING)
+    try:
+        with nullcontext() if occasion.patient or announced else refusing_to_compile():
+            shown = _try_to_write(obj, player, frame, seconds, occasion)
+    except NeedsCompiling:
+        _defer(obj, Status("working", COMPILING))
+        return
+    if shown:
+        set_status(obj, None)
+    elif not announced or player.progress > 0:
         text = f"Simulating to frame {scene.frame_current}. Esc stops"
         _defer(obj, Status("working", text, player.progress))
-        return
-    if player.writer.write(obj.data, dots, frame, seconds, clock.pace):
+
+
+def _try_to_write(
+    obj: Object, player: Player, frame: int, seconds: float, occasion: Occasion
+) -> bool:
+    draft = not occasion.final
+    keeping_up = occasion.playing and frame > 0 and player.steps_to(frame, draft) <= 1
+    dots = player.advance(frame, draft, math.inf if occasion.patient or keeping_up else SLICE)
+    if dots is None:
+        return False
+    if player.writer.write(obj.data, dots, frame, seconds, player.reader.clock.pace):
         player.reader.ignore_own_writes()
-    set_status(obj, None)
+    return True
 
 
 def _show_bake(obj: Object, scene: Scene, player: Player, occasion: Occasion) -> None:
@@ -125,7 +135,7 @@ def forget(keep: frozenset[int] = frozenset()) -> None:
 def _defer(obj: Object, status: Status) -> None:
     set_status(obj, status)
     if not bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.register(_catch_up, first_interval=SLICE if status.progress == 0 else 0)
+        bpy.app.timers.register(_catch_up, first_interval=SLICE)
 
 
 def _working() -> list[Object]:
@@ -142,4 +152,6 @@ def _catch_up() -> float | None:
             set_status(obj, None)
         else:
             show(obj, scene, CATCHING_UP)
-    return 0.01 if _working() else None
+    if not _working():
+        return None
+    return SLICE if Status("working", COMPILING) in statuses.values() else 0.01  # time to draw

@@ -69,9 +69,10 @@ class MeshWriter:
             self._layout, self._sources = layout, {}
             mesh.clear_geometry()
             mesh.vertices.add(len(dots))
+        written, self._sources = self._sources, {}  # should this fail halfway
         for name, source in sources.items() if len(dots) else ():
             attribute = mesh.attributes.get(name)
-            if attribute is None or name == "position" or source is not self._sources.get(name):
+            if attribute is None or name == "position" or source is not written.get(name):
                 kind, field = ATTRIBUTES[name]
                 attribute = attribute or mesh.attributes.new(name, kind, "POINT")
                 attribute.data.foreach_set(field, self._values(name, source, dots, seconds, pace))

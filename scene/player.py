@@ -35,10 +35,6 @@ class Player:
         self._timelines: dict[bool, Timeline] = {}  # by whether it is the draft
         self._job: tuple[object, Any] | None = None
 
-    @property
-    def has_run(self) -> bool:
-        return bool(self._timelines)
-
     def refresh(self, obj: Object, scene: Scene, reread: bool = True) -> None:
         """Takes in the user's edits. Call it before `advance`, every time."""
         share = obj.flowing_stipple.draft / 100

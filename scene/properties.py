@@ -193,6 +193,7 @@ def is_stipple(obj: Object | None) -> bool:
         and obj.type == "MESH"
         and obj.is_property_set("flowing_stipple")
         and obj.flowing_stipple.format_version > 0
+        and bool(obj.modifiers or not obj.data.polygons)  # else its look was applied, to keep
     )
 
 

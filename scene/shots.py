@@ -44,17 +44,18 @@ def _reveal(scene: Scene) -> Object:
     text.data.body, text.data.offset, text.data.space_character = "FLOW", 0.025, 1.08
     text.hide_viewport = text.hide_render = True
     obj = new_stipple(
-        scene, text, count=12_000, start="scattered", border="open", gravity=0, gather_time=1
+        scene, text, count=6000, viscosity=0, start="scattered", border="open", gravity=0, gather_time=1
     )
-    obj.flowing_stipple.text_margin = 0.42
+    obj.flowing_stipple.text_margin = 0.3
     key_linearly(obj, "flowing_stipple.hold", {6: 0, 12: 1, 72: 1, 84: 0})
     key_linearly(obj, "flowing_stipple.flow_speed", {30: 0.04, 48: 0})
+    key_linearly(obj, "flowing_stipple.burst", {76: 0, 100: 0.06})
     forces = obj.flowing_stipple.forces = _collection(scene, "Forces")
     wind, gusts = _field(scene, forces, "WIND"), _field(scene, forces, "TURBULENCE")
     wind.location.x, wind.rotation_euler = -1.4, (0, math.pi / 2, 0.25)
-    gusts.field.size = 0.35
-    key_linearly(wind, "field.strength", {72: 0, 90: 2.5})
-    key_linearly(gusts, "field.strength", {1: 1.5, 16: 0, 70: 0, 80: 3})
+    gusts.field.size = 0.12
+    key_linearly(wind, "field.strength", {72: 0, 96: 2.4})
+    key_linearly(gusts, "field.strength", {1: 0.6, 16: 0, 72: 0, 90: 1.2})
     return obj
 
 
@@ -64,15 +65,15 @@ def _stir(scene: Scene) -> Object:
     props.forces, props.obstacles = _collection(scene, "Forces"), _collection(scene, "Obstacles")
     spoon = _object(props.obstacles, "Spoon")
     spoon.empty_display_type, spoon.empty_display_size = "SPHERE", 0.12
-    key_linearly(spoon, "location", {1: (-1.15, -0.25, 0), 48: (1.15, 0.05, 0)})
+    key_linearly(spoon, "location", {1: (-1.15, -0.25, 0), 52: (1.3, 0.05, 0)})
     vortex = _field(scene, props.forces, "VORTEX")
-    vortex.field.falloff_power = 4
-    key_linearly(vortex, "field.strength", {44: 0, 54: 8, 64: 8, 70: 0})
+    vortex.field.falloff_power = 7
+    key_linearly(vortex, "field.strength", {44: 0, 54: 10, 64: 10, 70: 0})
     return obj
 
 
 def _beat(scene: Scene) -> Object:
-    obj = new_stipple(scene, pictures.as_image("Rings", pictures.rings()), gather_time=0.35)
+    obj = new_stipple(scene, pictures.as_image("Rings", pictures.rings()), gather_time=0.35, count=10_000)
     spikes: dict[int, float] = {}
     for beat in range(6, scene.frame_end, BEAT_FRAMES):
         spikes |= {beat - 1: 0.0, beat + 1: 0.12, beat + 4: 0.0}
@@ -82,7 +83,7 @@ def _beat(scene: Scene) -> Object:
 
 def _morph(scene: Scene) -> Object:
     ball = pictures.as_image("Ball", pictures.ball())
-    obj = new_stipple(scene, ball, morph_hold=12, morph_stagger=0.3, morph_swirl=0.06)
+    obj = new_stipple(scene, ball, count=12_000, morph_hold=12, morph_stagger=0.3, morph_swirl=0.06)
     for frame, draw in ((48, pictures.flower), (96, pictures.planet)):
         target = obj.flowing_stipple.morph.add()
         target.frame, target.image = frame, pictures.as_image(draw.__name__.title(), draw())

@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 
 from ..solver.errors import StippleError
 
-COMPILING = "Compiling the solver. This happens only once"
+COMPILING = "Compiling the solver. This happens once for each feature"
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def render_frames(width: int, step: int, samples: int) -> list[Image.Image]:
         return [Image.open(path).convert("L") for path in sorted(Path(folder).iterdir())]
 
 
-def contact_sheet(frames: list[Image.Image], columns: int = 4) -> Image.Image:
+def contact_sheet(frames: list[Image.Image]) -> Image.Image:
+    columns = min(len(frames), 4)
     width, height = frames[0].size
     sheet = Image.new("L", (columns * width, -(-len(frames) // columns) * height), "white")
     for index, frame in enumerate(frames):

@@ -45,6 +45,18 @@ def test_a_duplicate_has_its_own_dots(obj, linked):
     same(at(obj, 5), before)
 
 
+def test_a_stipple_converted_to_a_mesh_is_left_alone(obj, scene):
+    realize = bpy.data.node_groups["Stipple Dots"].copy()
+    (output,) = (node for node in realize.nodes if node.type == "GROUP_OUTPUT")
+    node = realize.nodes.new("GeometryNodeRealizeInstances")
+    realize.links.new(output.inputs[0].links[0].from_socket, node.inputs[0])
+    realize.links.new(node.outputs[0], output.inputs[0])
+    obj.modifiers[0].node_group = realize
+    bpy.ops.object.convert(target="MESH")
+    scene.frame_set(5)
+    assert len(obj.data.polygons) == 400
+
+
 def test_deleting_leaves_nothing(obj, scene):
     at(obj, 5)
     bpy.ops.object.delete()

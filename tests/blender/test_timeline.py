@@ -1,15 +1,17 @@
 """Frame N depends only on the .blend."""
 
 import bpy
+import numba
 import numpy as np
 import pytest
+from bpy_extras.anim_utils import action_get_channelbag_for_slot
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import flowing_stipple as fs
-from flowing_stipple.scene import live
+from flowing_stipple.scene import convert, live
 from flowing_stipple.scene.player import budget
-from flowing_stipple.scene.status import status_of
+from flowing_stipple.scene.status import COMPILING, status_of
 from tests import pictures
 from tests.blender.support import (
     add,
@@ -179,6 +181,31 @@ def test_an_edit_drops_only_what_it_outdates(photo):
     same(at(obj, 30), after)
 
 
+def _speed_curves(obj):
+    animation = obj.animation_data
+    return action_get_channelbag_for_slot(animation.action, animation.action_slot).fcurves
+
+
+@pytest.mark.parametrize(
+    ("animate", "undo"),
+    [
+        (keyed, lambda obj: setattr(_speed_curves(obj).find(SPEED), "mute", True)),
+        (keyed, lambda obj: _speed_curves(obj).remove(_speed_curves(obj).find(SPEED))),
+        (keyed, lambda obj: [obj.keyframe_delete(SPEED, frame=frame) for frame in (1, 3, 5)]),
+        (driven, lambda obj: obj.driver_remove(SPEED)),
+        (driven, lambda obj: setattr(obj.animation_data.drivers[0], "mute", True)),
+    ],
+)
+def test_a_setting_that_is_no_longer_animated_has_the_value_shown(photo, animate, undo):
+    obj = add(photo)
+    key(obj, "location", {1: (0, 0, 0)})
+    animate(obj)
+    at(obj, 8)
+    at(obj, 3)
+    undo(obj)
+    assert cue(obj, 6).settings.flow_speed == obj.flowing_stipple.flow_speed
+
+
 @pytest.mark.parametrize("animate", [lambda obj: None, keyed])
 def test_a_setting_takes_effect_without_a_frame_change(photo, animate):
     obj = add(photo)
@@ -227,6 +254,19 @@ def test_a_long_jump_yields_to_the_interface_and_can_be_stopped(photo, scene, mo
     assert len(progress) > 30 and progress == sorted(progress)
     assert status_of(obj) is None
     same(attribute(obj.data), expected)
+
+
+def test_compiling_is_announced_before_the_wait(photo, scene, monkeypatch):
+    obj = add(photo)
+    expected = at(obj, 4)
+    live.forget()
+    uncached = numba.njit(convert.place.py_func)
+    monkeypatch.setattr(convert, "place", uncached)
+    monkeypatch.setattr(live, "SLICE", 1e6)
+    live.show(obj, scene, live.Occasion(patient=False))
+    assert status_of(obj).text == COMPILING and not uncached.signatures
+    assert live._catch_up() is None and status_of(obj) is None
+    np.testing.assert_allclose(attribute(obj.data), expected, atol=1e-6)
 
 
 def test_other_add_ons_never_see_the_frames_that_are_read_ahead(photo, scene):
