@@ -7,6 +7,7 @@ compressible SPH alone would need a step for every support that sound crosses: d
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,90 +21,89 @@ from .swarm import Swarm
 
 CELL = 1.75  # spacings
 MOST_CELLS = 96**2
-FULL = 0.9  # of the rest density: a cell this full is under pressure
-AIR = 4.0  # how hard an emptier cell holds the pressure at 0
+DAMP, SOAKED = 0.6, 0.9  # shares of the rest density between which a cell turns from air to liquid
+AIR = 4.0  # how hard an empty cell holds the pressure at 0
 CYCLES = 6
+RESTORING = 0.6  # of an error in density, each step
 MARGIN = 0.1  # of the canvas: how far beyond an open border the liquid still has pressure
-REBOUND = 0.7  # of the speed that pressure gives; all of it would keep the surface fizzing
-WATER, SYRUP = 0.35, 12.0  # rates a second at which the body of the liquid loses speed
+WATER, SYRUP = 0.5, 10.0  # rates a second at which the paper drags on the body of the liquid
+
+
+class Pool(NamedTuple):
+    size: Size
+    spacing: float  # at rest, of the finest dots
+    walled: bool
+    viscosity: float
+    dt: float
 
 
 def poured(
-    swarm: Swarm,
-    velocity: Floats,
-    freedom: Floats | float,
-    spacing: float,
-    size: Size,
-    walled: bool,
-    viscosity: float,
-    dt: float,
-    near: bool,
+    swarm: Swarm, velocity: Floats, freedom: Floats | float, pool: Pool, near: bool
 ) -> tuple[Floats, Floats]:
-    """Position and velocity after pressure and viscosity. Without `near`, far pressure only."""
-    position = swarm.position
-    if not walled:
-        margin = math.ceil(MARGIN * size[0]), math.ceil(MARGIN * size[1])
-        wider = size[0] + 4 * margin[0], size[1] + 4 * margin[1]
-        x, y = (abs(position[:, k] - size[k] / 2) < size[k] / 2 + margin[k] for k in range(2))
-        rows = np.flatnonzero(x & y)
-        if not len(rows):
-            return position, velocity
-        some = swarm.take(rows)
-        some = some.but(position=shifted(some.position, 2 * margin[0], 2 * margin[1]))
-        share = freedom[rows] if isinstance(freedom, np.ndarray) else freedom
-        moved, speed = poured(some, velocity.take(rows, 0), share, spacing, wider, True, viscosity, dt, near)
-        position, velocity = position.copy(), velocity.copy()
-        position.view(np.complex64)[rows] += (moved - some.position).view(np.complex64)
-        velocity.view(np.complex64)[rows] = speed.view(np.complex64)
-        return position, velocity
-
-    typical = spacing * math.sqrt(float(swarm.mass.mean()))
+    """Position and velocity after a step's pressure and viscosity. `near` adds SPH pressure."""
+    if not pool.walled:
+        return _poured_in_the_open(swarm, velocity, freedom, pool, near)
+    size, position = pool.size, swarm.position
+    typical = pool.spacing * math.sqrt(float(swarm.mass.mean()))
     cell = max(CELL * typical, math.sqrt(size[0] * size[1] / MOST_CELLS))
     shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
     wide, tall = size[0] / shape[1], size[1] / shape[0]
     x, y = position.T.copy()
-    share = swarm.mass * np.float32(spacing**2 / (wide * tall))
-    fill = splat(x, y, share, size, shape)
-    push = scaled(vectors_at(_far_pressure(fill, wide, tall), position, size), freedom)
-    moved = bounced(position + push, size)
-    velocity = velocity + push * np.float32(REBOUND / dt)
+    share = swarm.mass * np.float32(pool.spacing**2 / (wide * tall))
+    fill, *momentum = (splat(x, y, share * part, size, shape) for part in (1, *velocity.T))
+    weight = corner_means(fill) + np.float32(1e-9)
+    mean = np.stack([corner_means(part) / weight for part in momentum], axis=2)
+    calmed, restoring = _under_pressure(fill, mean, wide, tall)
+
+    drag = pool.dt * (WATER + SYRUP * pool.viscosity**2) * np.minimum(weight, 1) ** 2
+    calmed *= np.exp(-drag)[..., None]
+    own = np.float32(0.5 * (1 - pool.viscosity))  # of its velocity against its neighbours', kept
+    change = scaled(vectors_at(calmed - own * mean, position, size) - (1 - own) * velocity, freedom)
+    push = scaled(vectors_at(restoring, position, size), freedom)
+    moved = bounced(position + change * np.float32(pool.dt) + push, size)
     if near:
-        moved = jostle.pressed(swarm.but(position=moved), spacing, size, freedom)
-        momentum = [splat(x, y, share * velocity[:, axis], size, shape) for axis in range(2)]
-        velocity = _viscous(position, velocity, freedom, fill, momentum, size, viscosity, dt)
-    return moved, velocity
+        moved = jostle.pressed(swarm.but(position=moved), pool.spacing, size, freedom)
+    return moved, velocity + change
 
 
-def _far_pressure(fill: Floats, wide: float, tall: float) -> Floats:
-    """The displacement that brings the liquid back to its rest density."""
+def _under_pressure(fill: Floats, mean: Floats, wide: float, tall: float) -> tuple[Floats, Floats]:
+    """The velocity without divergence, and a displacement back to the rest density."""
     rows, columns = fill.shape
-    across, down = np.zeros((rows, columns + 1), np.float32), np.zeros((rows + 1, columns), np.float32)
+    across = np.zeros((rows, columns + 1), np.float32)
+    down = np.zeros((rows + 1, columns), np.float32)
     across[:, 1:-1], down[1:-1] = wide**-2, tall**-2
     # A canvas that is nearly full has no room to give, so its liquid stays compressed.
-    fill = fill * np.float32(min(0.95 / fill.mean(), 1))
-    wet = ((fill - FULL) / (0.5 * (1 - FULL))).clip(0, 1)
-    sink = ((1 - wet) ** 2 * AIR + 1e-4) / np.float32(wide * tall)
-    potential = Poisson(across, down, sink).solve(wet * np.minimum(fill - 1, 1), CYCLES)
-    push = slopes(np.maximum(potential[1:-1, 1:-1], 0), -1 / wide, -1 / tall)
-    # Pressure goes on rising right up to a wall; without that, dots would settle out onto it.
-    for normal in (push[..., 0].T, push[..., 1]):
-        normal[0], normal[-1] = np.maximum(normal[1], 0), np.minimum(normal[-2], 0)
-    return push
+    fill = fill * np.float32(0.95 / max(fill.mean(), 0.95))
+    wet = ((fill - DAMP) / (SOAKED - DAMP)).clip(0, 1)
+    poisson = Poisson(across, down, ((1 - wet) ** 2 * AIR + 1e-4) / np.float32(wide * tall))
+
+    def push(source: Floats) -> Floats:
+        return slopes(poisson.solve(source, CYCLES)[1:-1, 1:-1], -1 / wide, -1 / tall)
+
+    walled = mean.copy()
+    for normal in (walled[..., 0].T, walled[..., 1]):  # liquid may leave a wall, but not enter it
+        normal[0], normal[-1] = np.maximum(normal[0], 0), np.minimum(normal[-1], 0)
+    u, v = walled[1:, :, 0] + walled[:-1, :, 0], walled[:, 1:, 1] + walled[:, :-1, 1]
+    inflow = np.diff(u, axis=1) / (-2 * wide) + np.diff(v, axis=0) / (-2 * tall)
+    excess = (fill - 1).clip(-0.03, 1) * (fill > SOAKED)
+    return walled + push(inflow * wet), push(excess * np.float32(RESTORING))
 
 
-def _viscous(
-    position: Floats,
-    velocity: Floats,
-    freedom: Floats | float,
-    fill: Floats,
-    momentum: list[Floats],
-    size: Size,
-    viscosity: float,
-    dt: float,
-) -> Floats:
-    """Each dot takes on the mean velocity around it. The paper drags on the liquid, not on dust."""
-    weight, *sums = (corner_means(grid) for grid in (fill, *momentum))
-    drag = np.exp(-2 * dt * (WATER + SYRUP * viscosity**2) * np.minimum(weight, 1) ** 2)
-    mean = np.stack([total * drag / (weight + 1e-9) for total in sums], axis=2).astype(np.float32)
-    stickiness = freedom * np.float32(0.5 + 0.5 * viscosity)
-    return velocity + scaled(vectors_at(mean, position, size) - velocity, stickiness)
+def _poured_in_the_open(
+    swarm: Swarm, velocity: Floats, freedom: Floats | float, pool: Pool, near: bool
+) -> tuple[Floats, Floats]:
+    """In a wider pool, whose walls the liquid never reaches: dots fly freely before they do."""
+    size, position = pool.size, swarm.position
+    margin = math.ceil(MARGIN * size[0]), math.ceil(MARGIN * size[1])
+    x, y = (abs(position[:, k] - size[k] / 2) < size[k] / 2 + margin[k] for k in range(2))
+    if not len(rows := np.flatnonzero(x & y)):
+        return position, velocity
+    wider = pool._replace(size=(size[0] + 4 * margin[0], size[1] + 4 * margin[1]), walled=True)
+    some = swarm.take(rows)
+    some = some.but(position=shifted(some.position, 2 * margin[0], 2 * margin[1]))
+    share = freedom[rows] if isinstance(freedom, np.ndarray) else freedom
+    moved, speed = poured(some, velocity.take(rows, axis=0), share, wider, near)
+    position, velocity = position.copy(), velocity.copy()
+    position.view(np.complex64)[rows] += (moved - some.position).view(np.complex64)
+    velocity.view(np.complex64)[rows] = speed.view(np.complex64)
+    return position, velocity

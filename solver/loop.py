@@ -22,7 +22,7 @@ from .target import Target
 WINDOW = 24  # frames
 LANDED = 2  # frames before the seam, from which the dots are on their paths
 # Stiff against changes of tone but soft against shear, so that dots can slip past each other.
-YIELDING = [Gains(near=0.04, far=1.0, momentum=0.7, stiffness=8.0)] * 4
+YIELDING = [Gains(near=0.06, far=1.3, momentum=0.65)] * 6
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,9 +126,9 @@ def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Siz
             clear = pushed_aside(obstacle, moved, 1.0)
             moved, speed = clear, speed + scaled(clear - moved, freedom / np.float32(dt))
         if is_liquid:
+            pool = liquid.Pool(size, homes.spacing, walled, settings.viscosity, dt)
             swarm = homes.swarm.but(position=moved)
-            thickness, near = settings.viscosity, left % 2 == 0
-            moved, speed = liquid.poured(swarm, speed, freedom, homes.spacing, size, walled, thickness, dt, near)
+            moved, speed = liquid.poured(swarm, speed, freedom, pool, near=left % 2 == 0)
         position, velocity = moved, speed
     for obstacle in cue.obstacles if is_liquid else ():
         position = pushed_aside(obstacle, position, 1.0)

@@ -1,30 +1,47 @@
 """Pairs two sets of dots with nearly the least total squared travel.
 
 A sample of both sets is matched first and guides the rest. Then groups of pairs whose paths meet
-are solved exactly, over and over, with the groups' borders in new places each time.
+are solved exactly, over and over, with the groups' borders in new places each time. Sets that
+nearly coincide are finished by an auction.
 """
 
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from .assignment import CHOICES, GROUP, auction, solve_groups
 from .dots import Floats, Ints
 from .hilbert import curve_order
-from .jit import inlined, prange, threaded
-from .lanes import WIDTH, bits, item, least, load, lowest_bit, spread, store, where
-from .rows import shifted
+from .rows import lengths, shifted, turned
 from .swarm import Swarm
 
-GROUP = 64
 SAMPLE = 4  # dots to one in the sample
 PASSES, MOST_PASSES = 5, 24  # samples are cheap, and their errors costly, so they get more
-FAR = np.float32(1e30)
+CLOSE = 5.0  # spacings of mean travel, under which groups alone leave too much on the table
+AUCTIONS, WORTH_REPEATING = 2, 0.9
+BID_STEPS, BIDS = (0.2, 0.03), 100  # shares of the mean cost, and bids a dot for each
 
 
 def matched(start: Floats, goal: Floats, passes: int = PASSES) -> Ints:
     """For each row of `start`, its row of `goal`."""
+    start, goal = np.array(start), np.array(goal)
+    partner = _by_groups(start, goal, passes)
+    for _ in range(AUCTIONS if len(start) > GROUP else 0):
+        before, partner = partner, _by_auction(start, goal, partner)
+        if _cost(start, goal, partner) > WORTH_REPEATING * _cost(start, goal, before):
+            break
+    return partner
+
+
+def _cost(start: Floats, goal: Floats, partner: Ints) -> float:
+    return 2 * float(np.square(start - goal.take(partner, axis=0)).mean())
+
+
+def _by_groups(start: Floats, goal: Floats, passes: int) -> Ints:
     count = len(start)
     partner = np.arange(count, dtype=np.int32)
     if count > GROUP:
@@ -36,11 +53,34 @@ def matched(start: Floats, goal: Floats, passes: int = PASSES) -> Ints:
         both = _along_curve(np.concatenate([guess, goal]))
         partner[both[both < count]] = both[both >= count] - count
     for turn in range(passes if count > GROUP else min(count, 1)):
-        angle = 2.4 * turn  # near the golden angle, so that no two curves line up
-        middle = (start + goal.take(partner, axis=0)).view(np.complex64)
-        middle *= np.complex64(complex(math.cos(angle), math.sin(angle)))
-        _solve_groups(np.array(start), np.array(goal), _along_curve(middle.view(np.float32)), partner)
+        solve_groups(start, goal, _along_curve(start + goal.take(partner, axis=0), turn), partner)
     return partner
+
+
+def _by_auction(start: Floats, goal: Floats, partner: Ints) -> Ints:
+    """Each dot bids for goals near the one it has, and near itself: neighbours along two curves."""
+    cost = partial(_cost, start, goal)
+    spacing = np.median(lengths(np.diff(goal.take(_along_curve(goal), axis=0), axis=0)))
+    if not 0 < cost(partner) < (CLOSE * spacing) ** 2:
+        return partner
+    order = _along_curve(start)  # bidders in this order find their lots in the cache
+    lots = np.zeros((len(goal), 4), np.float32)
+    lots[:, :2] = goal[partner[order]]
+    choices = np.empty((len(goal), CHOICES), np.int32)
+    for turn in range(CHOICES // 16):
+        curve = _along_curve(lots[:, :2], turn)
+        around = sliding_window_view(np.pad(curve, 4, "reflect"), 9)
+        choices[curve, 8 * turn : 8 * turn + 8] = around[:, [0, 1, 2, 3, 5, 6, 7, 8] if turn else slice(8)]
+    nearby = nearest_along_curve(lots[:, :2], start[order])
+    choices[:, CHOICES // 2 :] = choices[nearby, : CHOICES // 2]
+    best, won = partner, np.empty_like(partner)
+    for share in BID_STEPS:
+        if not auction(start[order], lots, choices, share * cost(best), BIDS * len(goal), won):
+            break
+        rows = np.empty_like(partner)
+        rows[order] = partner[order[won]]
+        best = min(best, rows, key=cost)
+    return best
 
 
 def paired(start: Swarm, goal: Swarm, next_id: int) -> tuple[Swarm, Swarm]:
@@ -76,86 +116,10 @@ def _filled(swarm: Swarm, count: int, other: Swarm) -> Swarm:
     return swarm.joined(copies.but(position=abs(copies.position + aside), mass=nothing))
 
 
-def _along_curve(position: Floats) -> Ints:
+def _along_curve(position: Floats, turn: int = 0) -> Ints:
+    """Each `turn` rotates the curve by about the golden angle, so that no two line up."""
+    position = turned(position, 2.4 * turn)
     low = np.array([position[:, 0].min(), position[:, 1].min()])
     position = shifted(position, *-low)
     extent = max(float(position.max()), 1e-6)
     return curve_order(position, extent, extent / (4 * math.sqrt(len(position)))).copy()
-
-
-@threaded
-def _solve_groups(start: Floats, goal: Floats, order: Ints, partner: Ints) -> None:
-    groups = -(-len(order) // GROUP)
-    batches = min(groups, 64)
-    for batch in prange(batches):
-        cost, work = np.empty((GROUP, GROUP), np.float32), np.empty((4, GROUP), np.float32)
-        links = np.empty((4, GROUP), np.int32)
-        for group in range(np.int64(batch), groups, batches):
-            _solve_group(start, goal, order[group * GROUP : (group + 1) * GROUP], partner, cost, work, links)
-
-
-@inlined
-def _solve_group(
-    start: Floats, goal: Floats, rows: Ints, partner: Ints, cost: Floats, work: Floats, links: Ints
-) -> None:
-    count, goals = len(rows), links[3]
-    for k in range(count):
-        goals[k] = partner[rows[k]]
-    for i in range(GROUP * GROUP // WIDTH):
-        store(cost, i * WIDTH, spread(0))
-    for axis in range(2):
-        # A common shift doesn't change the best pairing, but without one it is found much sooner.
-        shift = np.float32(0)
-        for k in range(GROUP):
-            work[0, k] = goal[goals[k], axis] if k < count else np.float32(1e9)
-            shift += (work[0, k] - start[rows[k], axis]) / count if k < count else 0
-        for i in range(count):
-            for at in range(0, GROUP, WIDTH):
-                gap = load(work, at) - (start[rows[i], axis] + shift)
-                store(cost, i * GROUP + at, load(cost, i * GROUP + at) + gap * gap)
-    _assign(cost, count, work[0], work[1], work[2], work[3], links[0], links[1], links[2])
-    for k in range(count):
-        partner[rows[k]] = goals[links[0, k]]
-
-
-@inlined
-def _assign(
-    cost: Floats,
-    count: int,
-    price: Floats,
-    distance: Floats,
-    closed: Floats,
-    reached: Floats,
-    column_of: Ints,
-    row_of: Ints,
-    came_from: Ints,
-) -> None:
-    """The Hungarian method: each row joins by a shortest augmenting path."""
-    for k in range(GROUP):
-        price[k], row_of[k] = 0, -1
-    for new in range(count):
-        for at in range(0, GROUP, WIDTH):
-            store(distance, at, spread(FAR))
-            store(closed, at, spread(0))
-            store(reached, at, spread(FAR))
-        row, offset, column, nearest = new, np.float32(0), 0, np.float32(0)
-        while row >= 0:
-            best = spread(FAR)
-            for at in range(0, GROUP, WIDTH):
-                way = load(cost, row * GROUP + at) - load(price, at) + load(closed, at) + offset
-                shorter = way < load(distance, at)
-                store(came_from, at, where(shorter, row, load(came_from, at)))
-                store(distance, at, min(way, load(distance, at)))
-                best = min(best, load(distance, at))
-            nearest, others = least(best), 0
-            for at in range(0, GROUP, WIDTH):
-                others |= bits(load(distance, at) > nearest) << at
-            column = lowest_bit(~others)
-            reached[column], distance[column], closed[column] = nearest, FAR, 2 * FAR
-            row = row_of[column]
-            offset = nearest - item(cost, max(row, 0) * GROUP + column) + price[column]
-        for at in range(0, GROUP, WIDTH):
-            store(price, at, load(price, at) + min(load(reached, at) - nearest, 0))
-        while row != new:
-            row = came_from[column]
-            row_of[column], column_of[row], column = row, column, column_of[row]

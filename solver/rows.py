@@ -17,6 +17,10 @@ def shifted(position: Floats, x: float, y: float) -> Floats:
     return (_as_complex(position) + np.complex64(complex(x, y))).view(np.float32).reshape(-1, 2)
 
 
+def turned(position: Floats, angle: float) -> Floats:
+    return (_as_complex(position) * np.complex64(np.exp(1j * angle))).view(np.float32).reshape(-1, 2)
+
+
 def lengths(vectors: Floats) -> Floats:
     squares = np.square(vectors)
     return np.sqrt(squares[:, 0] + squares[:, 1])
