@@ -19,6 +19,7 @@ from .turnover import rebalanced
 CELL = 2.0  # spacings of solid ink
 FEWEST_CELLS, CELLS_PER_DOT = 100_000, 1.0  # the grid may always have this many, and no more
 CUT, CUT_IN_TONE = 0.15, 0.3  # shares of the count: unexplained by motion and fading, and in all
+HALO = 4  # passes of blur; dots this near a change make room for it
 LINGER = 0.6  # of a cell's heat, each frame after its last change
 
 
@@ -61,12 +62,15 @@ def change_of(memory: Memory, target: Target, count: int, recount: float) -> Cha
     last, accepted, hot = (
         grid if grid.shape == shape else resized(grid, shape, TENT) for grid in vars(memory).values()
     )
-    heat = changed(now, last, accepted, target.size[0] / columns) if recount == 1 else np.ones_like(now)
-    memory = Memory(now, np.where(heat > 0.5, now, accepted), np.maximum(heat, hot))
-    if not heat.any():
-        return Change(memory, True)
-    u, v, moved = motion(last, now)
-    travel = [corner_means(cells * heat) * np.float32(pixels) for cells, pixels in ((u, target.size[0] / columns), (v, target.size[1] / rows))]
+    core = changed(now, last, accepted, target.size[0] / columns) | (recount != 1)
+    if not core.any():
+        return Change(Memory(now, accepted, hot), True)
+    u, v, moved, is_pan = motion(last, now)
+    near = blurred(core | is_pan, HALO)
+    heat = (near * 40 - 0.1).clip(0, 1)
+    memory = Memory(now, np.where(heat > 0.9, now, accepted), np.maximum(heat, hot))
+    cells = (u, target.size[0] / columns), (v, target.size[1] / rows)
+    travel = [corner_means(part * (near * 3 - 0.3).clip(0, 1)) * np.float32(scale) for part, scale in cells]
     dots = density.area / density.dot_area
     unexplained, gained = abs(now - moved).mean() * dots, (now.mean() - last.mean() / recount) * dots
     return Change(memory, True, np.stack(travel, axis=2), float(unexplained), float(gained))
@@ -99,9 +103,9 @@ def followed(
     swarm = swarm.but(position=bounced(position, size))
     busy = np.zeros_like(hot)
     busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, hot.shape)] = 1
-    hot = np.maximum(hot, np.minimum(blurred(busy, 1) * 8, 0.7))
+    hot = np.maximum(hot, np.minimum(blurred(busy, 3) * 60, 1))
     wanted = memory.last * np.float32(target.density.area / target.density.dot_area / hot.size)
-    swarm, stranded = rebalanced(swarm, target, wanted, np.minimum(2 * memory.hot + any(wind), 1), next_id, rng)
+    swarm, stranded = rebalanced(swarm, target, wanted, (hot > 0).astype(np.float32), next_id, rng)
     heat = hot.take(cells_of(swarm.position, size, hot.shape)) * ~stranded
     cooled = memory.hot * np.float32(LINGER) * (memory.hot > 0.1)
     return swarm, Memory(memory.last, memory.accepted, cooled), heat

@@ -20,7 +20,6 @@ from .stream import Heat, carry_for, streamed
 from .swarm import Swarm
 from .target import Target
 
-FOLLOWING = 3  # times the usual steps, while dots come and go
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +68,14 @@ def flowed(
     inside: Callable[[Floats], Floats] | None,
 ) -> Layer:
     """`inside` tells how much of the flow reaches each place."""
-    swarm, heat, effort = layer.swarm, layer.heat, 1
+    swarm, heat = layer.swarm, layer.heat
     if change:
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
         wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
         swarm, memory, heat = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
-        layer, effort = layer.holding(swarm, memory=memory), FOLLOWING
+        layer = layer.holding(swarm, memory=memory)
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
     carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
-    swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, effort)
+    swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, bool(change))
     return layer.but(swarm=swarm, heat=heat)

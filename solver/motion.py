@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+from typing import NamedTuple
+
 import numpy as np
 
 from .dots import Floats
@@ -11,13 +14,13 @@ NOISE_MARGIN = 6  # standard deviations
 WORST_NOISE = 3 / 255  # of a pixel; a picture that changes by more everywhere really is changing
 FAINTEST = 0.1 / 255
 WIDE_BLUR, WIDE_GAIN = 12, 3.0  # passes, and how much of the noise they remove
-EVERYWHERE = 0.7  # of the detail; if more has changed, the whole picture is panning or fading
+CLEARLY = 5  # times as many cells must speak for a pan as against it
 COARSEST = 6  # cells
 FLATNESS = 1e-4  # squared slope of ink, in full ink a cell, below which motion can't be seen
 EXPLAINED = 0.4  # motion must leave less than this share of the squared difference
 
 
-def blurred(grid: Floats, passes: int) -> Floats:
+def blurred(grid: np.ndarray, passes: int) -> Floats:
     """Each pass adds a variance of half a cell squared."""
     out = np.array(grid, np.float32)
     _blur(out, np.empty_like(out), passes)
@@ -39,8 +42,8 @@ def _blur(grid: Floats, spare: Floats, passes: int) -> None:
             out[0], out[-1] = 3 * row[0] + row[1], 3 * row[-1] + row[-2]
 
 
-def changed(now: Floats, last: Floats, accepted: Floats, cell_pixels: float) -> Floats:
-    """1 where the ink has left its `accepted` value by more than noise, easing to 0 around that."""
+def changed(now: Floats, last: Floats, accepted: Floats, cell_pixels: float) -> np.ndarray:
+    """True where the ink has left its `accepted` value by more than noise."""
     step = (now - last)[(now > 0.02) & (now < 0.98)]
     step = step[:: len(step) // 4096 + 1]
     measured = float(np.median(abs(step - np.median(step)))) / 0.6745 if len(step) else np.inf
@@ -48,24 +51,39 @@ def changed(now: Floats, last: Floats, accepted: Floats, cell_pixels: float) -> 
     limit = max(NOISE_MARGIN * noise, FAINTEST)
     difference = now - accepted
     faint = blurred(difference.clip(-limit, limit), WIDE_BLUR)
-    moved = (abs(difference) > limit) | (abs(faint) > limit / WIDE_GAIN)
-    detail = _detail(now)
-    if detail[moved].sum() > EVERYWHERE * detail.sum():
-        return np.ones_like(now)
-    return (blurred(moved.astype(np.float32), 2) * 8 - 0.4).clip(0, 1)
+    return (abs(difference) > limit) | (abs(faint) > limit / WIDE_GAIN)
 
 
-def motion(last: Floats, now: Floats) -> tuple[Floats, Floats, Floats]:
-    """Lucas and Kanade's optical flow, in cells along x and y, and `last` as it would move."""
+class Motion(NamedTuple):
+    u: Floats  # cells along x
+    v: Floats
+    moved: Floats  # the last frame, as this motion would leave it
+    is_pan: bool
+
+
+def motion(last: Floats, now: Floats) -> Motion:
+    """Lucas and Kanade's optical flow. It sees through a fade."""
     both = (last > 0.02) & (now > 0.02)
     ratios = now[both] / last[both]
     faded = last * np.median(ratios[:: len(ratios) // 4096 + 1]) if len(ratios) else last
     u, v = _coarse_to_fine(faded, now)
     moved = _warped(faded, u, v)
-    left, before = (blurred((now - other) ** 2, 4) for other in (moved, faded))
-    # Where nothing differs either way, the motion of the surroundings stands.
-    trusted = blurred((left < EXPLAINED * before + FLATNESS / 10).astype(np.float32), 2)
-    return u * trusted, v * trusted, moved
+    along_y, along_x = np.gradient(now)
+    pan = [np.full_like(now, _dominant(*pair)) for pair in ((u, along_x), (v, along_y))]
+    local, resting, panned = ((now - other) ** 2 for other in (moved, faded, _warped(faded, *pan)))
+    pans, rests = (np.count_nonzero(a < EXPLAINED * b - FLATNESS) for a, b in permutations((panned, resting)))
+    if pans > CLEARLY * rests and 2 * pans > np.count_nonzero(EXPLAINED * resting > FLATNESS):
+        own = blurred(blurred(local, 3) < EXPLAINED * blurred(panned, 3) - FLATNESS, 2)
+        return Motion(pan[0] + (u - pan[0]) * own, pan[1] + (v - pan[1]) * own, moved, True)
+    # Where nothing differs either way, as inside a flat shape, the surroundings' motion stands.
+    trusted = blurred(blurred(local, 3) < EXPLAINED * blurred(resting, 3) + FLATNESS / 10, 2)
+    return Motion(u * trusted, v * trusted, moved, False)
+
+
+def _dominant(speed: Floats, slope: Floats) -> float:
+    """The median, over the edges that can show motion along this axis."""
+    seen = speed[slope * slope > FLATNESS]
+    return float(np.median(seen[:: len(seen) // 4096 + 1])) if len(seen) else 0.0
 
 
 def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
@@ -85,10 +103,6 @@ def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
         u = u + ((yy * x - xy * y) / determinant).clip(-1, 1)
         v = v + ((xx * y - xy * x) / determinant).clip(-1, 1)
     return u, v
-
-
-def _detail(grid: Floats) -> Floats:
-    return np.minimum(np.hypot(*np.gradient(grid)), np.float32(0.05)) ** 2
 
 
 @kernel

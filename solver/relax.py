@@ -26,6 +26,7 @@ Work = Generator[None, None, T]  # pauses wherever an interface may want to redr
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.03, far=1.0, momentum=0.8, stiffness=10.0)
 FLOWING = Gains(near=0.1, far=1.0, momentum=0.8)
+MENDING = Gains(near=0.12, far=1.2, momentum=0.55)  # after a jolt, which would ring at more momentum
 SETTLING_ROUNDS = (2, 4, 6, 10, 14, 18, 18)  # steps between sorts; dots move most at first
 CRYSTAL_ROUNDS = 24  # more of them, at a texture of 1
 POLISHING_STEPS = 16

@@ -10,11 +10,12 @@ from . import classic
 from .cue import Cue
 from .dots import Floats
 from .flow import blend_for
-from .relax import FLOWING, Carry, relax, relax_classic
+from .relax import FLOWING, MENDING, Carry, relax, relax_classic
 from .swarm import Swarm
 from .target import Target
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
+CHANGING_STEPS = 10  # the fewest while dots come and go
 STEP_TRAVEL = 0.55  # spacings of flow that one step of pressure keeps up with
 BRISK = 0.1  # spacings a frame; in slower flow pressure eases off too, or its creep would show
 COOLING = 0.75  # of the heat, each frame
@@ -40,7 +41,7 @@ def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Car
 
 
 def streamed(
-    swarm: Swarm, target: Target, cue: Cue, carry: Carry | None, heat: Heat, inside: Floats | None = None, effort: int = 1
+    swarm: Swarm, target: Target, cue: Cue, carry: Carry | None, heat: Heat, inside: Floats | None = None, changing: bool = False
 ) -> tuple[Swarm, Heat]:
     """`inside` limits the flow to some dots. Without flow or heat, the same swarm comes back."""
     travel = abs(carry.travel) / target.spacing if carry else 0.0
@@ -55,9 +56,10 @@ def streamed(
         steps = min(math.ceil(needed), MOST_CLASSIC_STEPS)
         dt = min(needed / steps, 1) / classic.steps_a_second(cue.settings)
         return relax_classic(swarm, target, cue.settings, steps, dt, heat, carry), cooled(heat)
-    steps = min(max(math.ceil(travel / STEP_TRAVEL), effort * STEPS[0]), STEPS[1])
-    for done in range(0, steps, STEPS[0] + 1):  # sorted afresh now and then, as shear mixes blocks
-        some = min(STEPS[0] + 1, steps - done)
+    steps = min(max(math.ceil(travel / STEP_TRAVEL), CHANGING_STEPS if changing else STEPS[0]), STEPS[1])
+    rounds = math.ceil(steps / (CHANGING_STEPS if changing else STEPS[0] + 1))
+    for done in range(rounds):  # sorted afresh each time, as shear mixes the blocks
+        some = (done + 1) * steps // rounds - done * steps // rounds
         part = carry._replace(travel=carry.travel * some / steps) if carry else None
-        swarm = relax(swarm, target, [FLOWING] * some, heat, part)
+        swarm = relax(swarm, target, [MENDING if changing else FLOWING] * some, heat, part)
     return swarm, cooled(heat)
