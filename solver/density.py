@@ -31,7 +31,8 @@ class Density:
                 f"The ink is too small for so many dots: they would be under 1/{MAX_SPACINGS:,} of "
                 "the picture apart. Crop the picture or lower the count"
             )
-        pixel = size[0] / ink.shape[1] / self.finest_spacing
+        self.pixel = size[0] / ink.shape[1]
+        pixel = self.pixel / self.finest_spacing
         if pixel > VISIBLE_PIXEL:
             zoom = min(int(pixel), max(int(math.sqrt(16 * self.dots / ink.size)), 1))
             ink = resized(ink, (ink.shape[0] * zoom, ink.shape[1] * zoom), TENT)

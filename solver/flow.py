@@ -64,10 +64,10 @@ def blend_for(settings: Settings, phase: float) -> Blend:
 class Flow:
     """Velocities on the corners of a grid over the canvas."""
 
-    def __init__(self, density: Density, seed: int, mass: float = 1.0) -> None:
+    def __init__(self, density: Density, seed: int) -> None:
         self.density, self.seed = density, seed
-        most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots / mass)
-        cell = max(CELL * density.typical_spacing * mass**0.5, math.sqrt(density.area / most))
+        most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
+        cell = max(CELL * density.typical_spacing, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
         self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
         typical = np.float32(self.wide * self.tall / density.typical_spacing**2)

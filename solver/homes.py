@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from .adaptive import Attention
+from .buds import FRAMES
 from .cue import Cue
 from .follow import Change, Memory, change_of, is_cut
-from .layer import Layer, flowed, still, wind_of
+from .layer import Layer, flowed, resized, still, wind_of
 from .library import Library, Print
 from .loop import WINDOW, homecoming
 from .masks import inside_mask
@@ -39,13 +41,15 @@ def first_stipple(library: Library, cue: Cue) -> Work[Stipple]:
     share = IDS // len(targets) - 1
     for target in targets:
         ids = range(target.ink * share, (target.ink + 1) * share)
-        swarm = yield from still(target, cue, ids.start)
+        swarm = yield from still(target, library.attention(cue), ids.start)
         layers.append(Layer(swarm, ids).holding(swarm, first=swarm if cue.settings.loop_frames else None))
     return Stipple(tuple(layers), shown, dot_area)
 
 
 def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) -> Work[Stipple]:
     cue = cue_at(frame)
+    aged = (layer.but(buds=layer.buds.aged()) if layer.buds else layer for layer in stipple.layers)
+    stipple = replace(stipple, layers=tuple(aged))
     if cue.showing.destination:
         return (yield from _morphed(library, stipple, cue))
     if stipple.heading:  # the morph's last frames were skipped
@@ -61,15 +65,31 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
     inside = partial(inside_mask, library, cue) if cue.mask and cue.settings.mask_limits == "flow" else None
     for layer, target in zip(stipple.layers, targets, strict=True):
         if cut:
-            swarm = yield from still(target, cue, layer.ids.start)
-            layer = layer.holding(swarm, heat=0.0, memory=Memory.of(target, cue.settings.count))
+            swarm = yield from still(target, library.attention(cue), layer.ids.start)
+            layer = layer.holding(swarm, heat=0.0, buds=None, memory=Memory.of(target, cue.settings.count))
         elif left is not None:
             layer = yield from _homeward(layer, target, frame, left, cue_at)
         else:
             change = changes[target.ink] if changes else None
+            if cue.settings.levels and cue.settings.hold:
+                layer = _refitted(library, layer, target, frame, cue_at, bool(change))
             layer = flowed(layer, target, cue, frame, phase, change, inside)
         layers.append(layer)
     return Stipple(tuple(layers), shown, dot_area, phase)
+
+
+def _refitted(library: Library, layer: Layer, target: Target, frame: int, cue_at: CueAt, changed: bool) -> Layer:
+    """Dots split and merge only while something moves, so that a still picture stays still."""
+    cue = cue_at(frame)
+    attention = library.attention(cue)
+    moved = changed or cue.settings.flow_speed or attention.key() != Attention(cue_at(frame - 1), None).key()
+    # A dot changes one size at a time, so it may need this long to reach its own.
+    left = (FRAMES + 1) * cue.settings.levels if moved else layer.refitting - 1
+    if left < 0:
+        return layer
+    loop = cue.settings.loop_frames
+    layer, change = resized(layer, layer.swarm, target.shape, attention, frame % loop if loop else frame)
+    return layer.but(heat=1.0 if change else layer.heat, refitting=left)
 
 
 def _wanted(library: Library, cue: Cue) -> tuple[Print, float]:
@@ -113,7 +133,7 @@ def _morphed(library: Library, stipple: Stipple, cue: Cue) -> Work[Stipple]:
         heading = Print.of(destination, None, cue.settings), library.dot_area(cue, destination) or stipple.dot_area
         layers = []
         for layer, left, target in zip(stipple.layers, targets, library.targets(*heading), strict=True):
-            goal = yield from still(target, cue, 0)
+            goal = yield from still(target, library.attention(cue), 0)
             passage = Passage.between(layer.swarm, goal, left, layer.ids.start)
             layers.append(layer.holding(passage.start, passage=passage, heat=0.0, memory=None, homecoming=None))
         stipple = replace(stipple, layers=tuple(layers), heading=heading)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .adaptive import Attention, Shape
+from .buds import Buds
 from .cue import Cue
 from .dots import Floats
 from .errors import StippleError
@@ -16,10 +19,11 @@ from .follow import Change, Memory, followed
 from .loop import Homecoming
 from .morph import Passage
 from .relax import Work, settled
+from .resizing import Resized
+from .seeding import seeded
 from .stream import Heat, carry_for, streamed
 from .swarm import Swarm
 from .target import Target
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Layer:
     passage: Passage | None = None  # during a morph
     first: Swarm | None = None  # frame 0, for a loop
     homecoming: Homecoming | None = None
+    buds: Buds | None = None  # splits and merges that still show
+    refitting: int = 0  # frames for which more of them may follow, even if nothing moves
 
     def but(self, **changes: Any) -> Layer:
         return replace(self, **changes)
@@ -43,11 +49,24 @@ class Layer:
         return replace(self, swarm=swarm, ids=range(next_id, self.ids.stop), **changes)
 
 
-def still(target: Target, cue: Cue, first_id: int) -> Work[Swarm]:
+def still(target: Target, attention: Attention, first_id: int) -> Work[Swarm]:
     """The same dots for the same picture, whenever it is shown."""
-    rng = np.random.default_rng([cue.settings.seed, target.ink])
-    swarm = yield from settled(target, round(target.density.dots), cue.settings, rng)
+    settings = attention.cue.settings
+    rng = np.random.default_rng([settings.seed, target.ink])
+    swarm = Swarm.at_rest(seeded(target.density.ink, target.size, np.ones(round(target.density.dots)), rng))
+    resize = partial(attention.fitted, shape=target.shape, seed=settings.seed) if settings.levels else None
+    swarm = yield from settled(swarm, target, settings, resize)
     return swarm.but(id=swarm.id + np.int32(first_id))
+
+
+def resized(layer: Layer, swarm: Swarm, shape: Shape, attention: Attention, frame: int) -> tuple[Layer, Resized | None]:
+    """`swarm` is the layer's, with its dots wherever they are seen."""
+    free = swarm.growth == 0
+    if layer.buds:
+        free &= ~np.isin(swarm.id, layer.buds.anchor)
+    if not (change := attention.resized(swarm, shape, free, layer.ids.start, frame)):
+        return layer, None
+    return layer.holding(change.swarm, buds=Buds.of_all([Buds.of(swarm, change), layer.buds])), change
 
 
 def wind_of(cue: Cue, width: float) -> tuple[float, float]:
@@ -72,8 +91,8 @@ def flowed(
     if change:
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
         wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
-        swarm, memory, heat = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
-        layer = layer.holding(swarm, memory=memory)
+        swarm, memory, mending = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
+        layer, heat = layer.holding(swarm, memory=memory), np.maximum(mending, heat if np.ndim(heat) == 0 else 0)
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
     carry = carry_for(target, cue, phase, once=bool(change and change.is_new))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from .adaptive import Attention
 from .colors import Colors
 from .cue import Cue
 from .density import Density
@@ -85,6 +86,9 @@ class Library:
         return self._cached(
             "colors", (picture, spacing), lambda: Colors(self._pixels(picture), self.size, spacing)
         )
+
+    def attention(self, cue: Cue) -> Attention:
+        return Attention(cue, self.mask(cue.importance) if cue.importance else None)
 
     def mask(self, picture: Picture) -> Floats:
         def make() -> Floats:

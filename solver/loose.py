@@ -8,6 +8,8 @@ hold leaves free is a liquid.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from itertools import takewhile
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -34,7 +36,7 @@ SUBSTEP = 1 / 48  # seconds
 MOST_SUBSTEPS = 8
 BURST_ATTACK = 0.7  # of a burst's rise, which takes effect at once
 OBSTACLE_SPREAD = 2.0
-GRADUAL = 0.26  # a hold that rises by less in a frame lands the dots exactly as it reaches 1
+SLIP = 0.2  # seconds: free dots differ in how far a force carries them, so that they blow like dust
 
 
 class Homes(NamedTuple):
@@ -55,6 +57,7 @@ class Loose:
     velocity: Floats
     bursts: int = 0  # so far, so that no two are alike
     adrift: bool = False  # the dots were wholly free, so any home would do for any dot
+    resized: bool = False  # they have split and merged meanwhile, so their homes no longer fit
 
     @classmethod
     def dust(cls, ids: Ints, size: Size, settings: Settings) -> Loose:
@@ -90,7 +93,24 @@ def is_disturbed(cue: Cue, hold: Floats | float) -> bool:
     return bool(pushed or cue.obstacles or cue.settings.burst or np.min(hold, initial=1) < 1)
 
 
-def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Size) -> Loose:
+def landing(frame: int, cue_at: Callable[[int], Cue]) -> float:
+    """A hold that rises for longer than the gather time lands the dots just as it reaches 1."""
+
+    def rises(at: int) -> bool:
+        return at > 0 and cue_at(at).settings.hold > cue_at(at - 1).settings.hold
+
+    if not rises(frame):
+        return 0.0
+    cue = cue_at(frame)
+    needed = math.ceil(cue.settings.gather_time * cue.fps - 1e-3)
+    first = min(takewhile(rises, range(frame, frame - needed, -1)), default=frame)
+    if not all(map(rises, range(frame, first + needed))):
+        return 0.0
+    return 1 - (1 - cue.settings.hold) / (1 - cue_at(frame - 1).settings.hold)
+
+
+def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Size, landing: float) -> Loose:
+    """`landing` is a share of the way home that held dots go at once."""
     settings, dt, width = cue.settings, 1 / cue.fps, size[0]
     walled = settings.border == "wall"
     position, velocity, bursts = loose.position, loose.velocity, loose.bursts
@@ -106,16 +126,20 @@ def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Siz
         goal, position = (bounced(p, size) if walled else p for p in (goal, position))
     for obstacle in cue.obstacles:
         goal = pushed_aside(obstacle, goal, OBSTACLE_SPREAD)
-    if 0 < settings.hold - previous.hold < GRADUAL and not settings.burst:
-        landing = np.float32(1 - (1 - settings.hold) / (1 - previous.hold)) * (homes.hold / settings.hold)
-        position = position + scaled(was - position, landing)
-        velocity = velocity + scaled(pace - velocity, landing)
+    if landing and not settings.burst:
+        share = np.float32(landing / settings.hold) * homes.hold
+        position = position + scaled(was - position, share)
+        velocity = velocity + scaled(pace - velocity, share)
 
     freedom = 1 - homes.hold
     is_liquid = bool(np.max(freedom) > 0.02)
     substeps = min(math.ceil(dt / SUBSTEP - 1e-6), MOST_SUBSTEPS) if is_liquid else 1
     dt = min(dt / substeps, 2 * SUBSTEP) if is_liquid else dt
     push, drag = accelerations(cue.forces, position) if cue.forces else (_NO_PUSH, _NO_DRAG)
+    if is_liquid and cue.forces:
+        grain = (loose.id * np.int32(40503) & 65535).astype(np.float32) / 32768 - 1
+        position = position + scaled(push, grain * freedom * np.float32(SLIP * substeps * dt))
+        position = bounced(position, size) if walled else position
     physics = SPRING / settings.gather_time, settings.gravity * width, LOCKED * homes.spacing
     hold = np.asarray(homes.hold, np.float32).ravel()
     for left in reversed(range(substeps)):
@@ -134,7 +158,7 @@ def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Siz
         position = pushed_aside(obstacle, position, 1.0)
     if walled and cue.obstacles:
         position = np.clip(position, 0, np.float32(size))
-    return Loose(loose.id, position, velocity, bursts, adrift=not settings.hold)
+    return replace(loose, position=position, velocity=velocity, bursts=bursts, adrift=not settings.hold)
 
 
 _NO_PUSH, _NO_DRAG = np.zeros((1, 2), np.float32), np.zeros(1, np.float32)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +15,6 @@ from .grids import sample_vectors
 from .jit import prange, threaded
 from .lanes import WIDTH, spread
 from .pressure import Gains
-from .seeding import seeded
 from .settings import Settings
 from .swarm import Swarm
 from .target import Target
@@ -43,17 +42,21 @@ class Carry(NamedTuple):
     share: Floats | None = None  # of that travel, for each dot
 
 
-def settled(target: Target, count: int, settings: Settings, rng: np.random.Generator) -> Work[Swarm]:
-    """Dots at rest in the picture."""
-    swarm = Swarm.at_rest(seeded(target.density.ink, target.size, count, rng))
+def settled(
+    swarm: Swarm, target: Target, settings: Settings, resize: Callable[[Swarm], Swarm] | None = None
+) -> Work[Swarm]:
+    """Freshly seeded dots, at rest in the picture. `resize` fits their sizes as they settle."""
     if settings.method == "classic":
+        swarm = resize(swarm) if resize else swarm
         dt = 1 / classic.steps_a_second(settings)
         for _ in range(CLASSIC_SETTLING_STEPS // 10):
             swarm = relax_classic(swarm, target, settings, 10, dt)
             yield
     else:
         crystal = round(CRYSTAL_ROUNDS * max(2 * target.texture - 1, 0))
-        for steps in SETTLING_ROUNDS + SETTLING_ROUNDS[-1:] * crystal:
+        for done, steps in enumerate(SETTLING_ROUNDS + SETTLING_ROUNDS[-1:] * crystal):
+            if resize and done < len(SETTLING_ROUNDS) - 2:
+                swarm = resize(swarm)
             swarm = relax(swarm, target, [ANNEALING] * steps)
             yield
         swarm = relax(swarm, target, [POLISHING] * POLISHING_STEPS)

@@ -13,9 +13,9 @@ BELOW_PIXEL = 8  # levels that the curve goes on for, inside a pixel
 JITTER = 0.5  # of a piece; without it, flat ink would show the curve's own pattern
 
 
-def seeded(ink: Floats, size: Size, count: int, rng: np.random.Generator) -> Floats:
-    """`count` places on the ink, in the curve's order."""
-    if not count:
+def seeded(ink: Floats, size: Size, mass: np.ndarray, rng: np.random.Generator) -> Floats:
+    """A place for each dot, in the curve's order, on as much ink as its mass is worth."""
+    if not (count := len(mass)):
         return np.empty((0, 2), np.float32)
     sums = [ink]
     while sums[-1].size > 1:
@@ -26,7 +26,8 @@ def seeded(ink: Floats, size: Size, count: int, rng: np.random.Generator) -> Flo
         sums.append(coarser)
     layout = np.array([(0, *level.shape) for level in sums])
     layout[1:, 0] = np.cumsum([level.size for level in sums[:-1]])
-    shares = (np.arange(count) + 0.5 + JITTER * (rng.random(count) - 0.5)) / count
+    shares = np.cumsum(mass, dtype=np.float64)
+    shares = (shares + mass * (JITTER * (rng.random(count) - 0.5) - 0.5)) / shares[-1]
     position = rng.random((count, 2), np.float32)
     pyramid = np.concatenate([level.ravel() for level in sums])
     _descend(pyramid, layout, shares, size[0] / ink.shape[1], size[1] / ink.shape[0], position)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from .adaptive import Shape
 from .classic import RestDensity
 from .density import Density
 from .far_pressure import FarPressure
@@ -24,15 +25,25 @@ class Target:
 
     @property
     def spacing(self) -> float:
-        return self.density.typical_spacing
+        return self.density.typical_spacing * self.mass**0.5
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.of_picture(self.density)
+
+    @cached_property
+    def mass(self) -> float:
+        """Of a typical dot, which sizes the grids."""
+        levels = self._settings.levels
+        return self.shape.typical_mass(levels) if levels else 1.0
 
     @cached_property
     def field(self) -> InkField:
-        return ink_field(self.density, self.eta)
+        return ink_field(self.density, self.eta, self._settings.levels)
 
     @cached_property
     def far(self) -> FarPressure:
-        return FarPressure(self.density)
+        return FarPressure(self.density, self.mass)
 
     @cached_property
     def flow(self) -> Flow:

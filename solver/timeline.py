@@ -15,7 +15,8 @@ from .cue import Cue
 from .dots import Dots
 from .relax import Work
 from .settings import SPECS
-from .step import Solver, State
+from .state import State
+from .step import Solver
 
 FIXED = tuple(name for name, spec in SPECS.items() if not spec.keyable)
 

@@ -1,0 +1,127 @@
+"""Which size each dot should have: by the features of the fluid, and by where the eye goes."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .cue import Cue
+from .density import Density, Size
+from .dots import Floats
+from .grids import splat_rows
+from .motion import blurred
+from .resample import TENT, resized
+from .resizing import MERGE, SPLIT, SUPPORT, Ground, Resized, resized_dots
+from .rows import cells_of, lengths, shifted
+from .seeding import seeded
+from .shapes import distance_outside
+from .surface import BARE, Surface
+from .swarm import Swarm
+
+FEWEST_CELLS, CELLS_PER_DOT = 500_000, 4  # the grid may always have this many, and no more
+UNWATCHED = 2.5  # times the feature size, away from a focus or an important part
+VIEW_MARGIN = 0.05  # widths outside the view, over which the dots grow to their largest
+
+
+class Shape:
+    """A fluid, as a grid of ink."""
+
+    def __init__(self, ink: Floats, size: Size, dot_area: float, inside: Floats) -> None:
+        self.ink, self.size, self.dot_area, self.ground = ink, size, dot_area, Ground(inside, size)
+
+    @classmethod
+    def of_picture(cls, density: Density) -> Shape:
+        most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
+        # No finer than the pixels, whose corners would count as features.
+        cell = max(density.finest_spacing, density.pixel, math.sqrt(density.area / most))
+        ink = resized(density.at_scale(cell / 2), density.shape_for(cell), TENT).clip(0)
+        return cls(ink, density.size, density.dot_area, density.ink)
+
+    @classmethod
+    def of_liquid(cls, swarm: Swarm, size: Size, dot_area: float, levels: int) -> Shape:
+        cell = max(math.sqrt(dot_area * 2**levels / 2), math.sqrt(size[0] * size[1] / FEWEST_CELLS))
+        shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
+        on_canvas = (abs(shifted(swarm.position, -size[0] / 2, -size[1] / 2)) < np.divide(size, 2) + 1).all(axis=1)
+        fill = splat_rows(swarm.position, swarm.mass * on_canvas, size, shape)
+        fill = fill * np.float32(dot_area * math.prod(shape) / (size[0] * size[1]))
+        return cls((2 * fill - 0.5).clip(0, 1), size, dot_area, fill)
+
+    @cached_property
+    def surface(self) -> Surface:
+        return Surface(self.ink, self.size)
+
+    @cached_property
+    def silhouette(self) -> Surface:
+        """The outline alone, without tone edges."""
+        # Ink counts fully unless it borders on paper, where it keeps its place in the ramp.
+        paper = blurred(self.ink < BARE, 1) > 0
+        return Surface(np.where(paper, self.ink / self._tone, 1).clip(0, 1).astype(np.float32), self.size)
+
+    @cached_property
+    def _tone(self) -> Floats:
+        """The ink where there is any nearby, so that an outline doesn't dilute it."""
+        return ((blurred(self.ink**2, 4) + 1e-9) / (blurred(self.ink, 4) + 1e-9)).clip(BARE, 1)
+
+    @cached_property
+    def _spacing(self) -> Floats:
+        return np.sqrt(np.float32(self.dot_area) / self._tone)
+
+    def typical_mass(self, levels: int) -> float:
+        sample = seeded(self.ink, self.size, np.ones(256 if self.ink.any() else 0), np.random.default_rng(0))
+        if not len(sample):
+            return 1.0
+        room = self.surface.at(sample)[1] / (self.spacing_at(sample) * SUPPORT)
+        return float(1 / np.mean(1 / ((room / SPLIT) ** 2 / 1.5).clip(1, 2**levels)))
+
+    def spacing_at(self, position: Floats) -> Floats:
+        """Of the finest dots."""
+        return self._spacing.take(cells_of(position, self.size, self.ink.shape))
+
+
+class Attention(NamedTuple):
+    """All in a cue that sizes the dots, besides the fluid."""
+
+    cue: Cue
+    importance: Floats | None  # the importance picture's brightness
+
+    def key(self) -> tuple[object, ...]:
+        cue, settings = self.cue, self.cue.settings
+        return cue.importance, cue.focus, cue.view, settings.crisp_edges, settings.focus_radius
+
+    def room(self, shape: Shape, position: Floats, spacing: Floats) -> Floats:
+        """The feature size at each dot, scaled by importance, in supports of the finest dots."""
+        cue, settings, width = self.cue, self.cue.settings, shape.size[0]
+        distance, feature_size = shape.surface.at(position)
+        support, most = spacing * np.float32(SUPPORT), np.float32(1.1 * MERGE * 2 ** (settings.levels / 2))
+        room, watched = feature_size / support, []
+        if self.importance is not None:
+            watched.append(self.importance.take(cells_of(position, shape.size, self.importance.shape)))
+        if cue.focus:
+            away = lengths(shifted(position, -cue.focus[0], -cue.focus[1]))
+            watched.append((2 - away / np.float32(settings.focus_radius * width)).clip(0, 1))
+        if watched:
+            room = np.minimum(room * np.float32(UNWATCHED), most) * (1 - np.maximum.reduce(watched))
+        if settings.crisp_edges:
+            room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) * most)
+        if cue.view:
+            unseen = (distance_outside(cue.view, position) / np.float32(VIEW_MARGIN * width)).clip(0, 1)
+            room = np.maximum(room, unseen * most)
+        return room.astype(np.float32, copy=False)
+
+    def resized(self, swarm: Swarm, shape: Shape, free: np.ndarray, next_id: int, seed: int) -> Resized | None:
+        if not len(swarm):
+            return None
+        spacing, levels = shape.spacing_at(swarm.position), self.cue.settings.levels
+        room = self.room(shape, swarm.position, spacing)
+        return resized_dots(swarm, room, spacing, free, shape.ground, levels, next_id, seed)
+
+    def fitted(self, swarm: Swarm, shape: Shape, seed: int) -> Swarm:
+        """With every change that is due made at once, and ids in order from 0."""
+        for turn in range(2 * self.cue.settings.levels):
+            if not (change := self.resized(swarm, shape, np.ones(len(swarm), np.bool_), 0, seed + turn)):
+                break
+            swarm = change.swarm
+        return swarm.but(id=np.arange(len(swarm), dtype=np.int32))

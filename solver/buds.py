@@ -1,0 +1,67 @@
+"""How a split or a merge looks: the solver does it at once, and the eye sees it over some frames."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .dots import Floats, Ints
+from .resizing import Resized
+from .rows import scaled
+from .swarm import Swarm
+
+FRAMES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Buds:
+    """Dots that are shown relative to an anchor: themselves, or the dot that absorbed them."""
+
+    id: Ints
+    anchor: Ints
+    offset: Floats  # from the anchor, when the change began
+    was: Floats  # the dot's mass then, over the anchor's now
+    age: Ints  # frames
+
+    @classmethod
+    def of(cls, before: Swarm, change: Resized) -> Buds:
+        after, splits, merges = change.swarm, len(change.parents), len(change.survivors)
+        kept = change.origin[: len(after) - splits]
+        parents, survivors = (np.searchsorted(kept, rows) for rows in (change.parents, change.survivors))
+        anchors = np.concatenate([parents, np.arange(len(kept), len(after)), survivors, survivors])
+        sources = np.concatenate([change.parents, change.parents, change.survivors, change.absorbed])
+        ids = np.concatenate([after.id[anchors[: 2 * splits + merges]], before.id[change.absorbed]])
+        offset = before.position.take(sources, axis=0) - after.position.take(anchors, axis=0)
+        was = np.array([2, 0, 0.5], np.float32).repeat([splits, splits, 2 * merges])
+        return cls(ids, after.id[anchors], offset, was, np.ones(len(ids), np.int32))
+
+    def aged(self) -> Buds | None:
+        rows = np.flatnonzero(self.age < FRAMES)
+        young = [array.take(rows, axis=0) for array in vars(self).values()]
+        return Buds(*young[:-1], young[-1] + 1) if len(rows) else None
+
+    @classmethod
+    def of_all(cls, parts: list[Buds | None]) -> Buds | None:
+        columns = zip(*(vars(part).values() for part in parts if part), strict=True)
+        return cls(*map(np.concatenate, columns)) if any(parts) else None
+
+    def shown(self, ids: Ints, position: Floats) -> tuple[np.ndarray, Ints, Floats, Floats]:
+        """For each dot shown: the row it derives from, its id, position and share of that mass.
+
+        Both are in order of id.
+        """
+        anchors = np.searchsorted(ids, self.anchor)
+        alive = np.flatnonzero(np.append(ids, -1)[anchors] == self.anchor)
+        fused = self.id != self.anchor
+        ghosts = alive[fused[alive]]
+        ids = np.concatenate([ids, self.id[ghosts]])
+        order = np.argsort(ids, kind="stable")
+        rows, ids = np.concatenate([np.arange(len(position)), anchors[ghosts]])[order], ids[order]
+        time = self.age.astype(np.float32) / (FRAMES + 1)
+        done = time * time * (3 - 2 * time)
+        position, share = position.take(rows, axis=0), np.ones(len(rows), np.float32)
+        changing = np.searchsorted(ids, self.id[alive])
+        position[changing] += scaled(self.offset, 1 - done)[alive]
+        share[changing] = (self.was * (1 - done) + ~fused * done)[alive]
+        return rows, ids, position, share

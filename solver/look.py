@@ -1,0 +1,116 @@
+"""From a state to the dots that users see: sizes, colours, attributes and the outline."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .adaptive import Shape
+from .buds import Buds
+from .cue import Cue
+from .dots import Dots, Floats, Ints
+from .inks import ink_colors, paper_color
+from .library import Library
+from .outline import outline_of
+from .rows import bounced
+from .state import State, carried
+from .swarm import Swarm
+
+LIQUID_HOLD = 0.5  # below this, the surface is the liquid's own edge and not the picture's
+
+
+class Look:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._steady: tuple[tuple[Any, ...], Floats, Ints] | None = None
+
+    def dots(self, state: State, cue: Cue, before: State | None, velocity: Floats | None = None) -> Dots:
+        """Velocity is the step from `before`, unless it is given."""
+        homes, settings = state.homes, cue.settings
+        swarm = homes.but(position=state.loose.position) if state.loose else homes
+        radius, ink = self._sizes(state)
+        columns = {"color": self.home_colors(state, cue) if state.color is None else state.color, "ink": ink}
+        outline: tuple[Floats, ...] = ()
+        if settings.levels or settings.outline:
+            distance, feature_size, outline = self._surface(state, swarm, cue)
+            columns |= {"level": homes.level, "feature_size": feature_size, "surface_distance": distance}
+        position, ids = swarm.position, swarm.id
+        if buds := Buds.of_all([layer.buds for layer in state.stipple.layers]):
+            rows, ids, position, share = buds.shown(ids, position)
+            position = position if state.loose else bounced(position, self._library.size)
+            radius = radius[rows] * np.sqrt(share)
+            columns = {name: column.take(rows, axis=0) for name, column in columns.items()}
+        if velocity is None:
+            assert before and before.shown_id is not None and before.shown_position is not None
+            velocity = position - carried(before.shown_position, before.shown_id, ids, position)
+            velocity *= np.float32(cue.fps)
+        printing = {"inks": ink_colors(settings), "paper": paper_color(settings), "outline": outline}
+        return Dots(self._library.size, position, velocity, radius, id=ids, **columns, **printing)
+
+    def home_colors(self, state: State, cue: Cue) -> Floats:
+        stipple, library = state.stipple, self._library
+        if inks := ink_colors(cue.settings):
+            counts = [len(layer.swarm) for layer in stipple.layers]
+            return np.array([(*ink, 1) for ink in inks], np.float32).repeat(counts, axis=0)
+        colors = library.colors(stipple.shown.picture, stipple.dot_area)
+        if not stipple.heading:
+            return colors.at(state.homes.position)
+        start, goal, along = _passage(state)
+        color = library.colors(stipple.heading[0].picture, stipple.heading[1]).at(goal)
+        return mixed(colors.at(start), color, along)
+
+    def _sizes(self, state: State) -> tuple[Floats, Ints]:
+        """The same arrays for as long as they hold, so that Blender needn't write them again."""
+        stipple, mass = state.stipple, state.homes.mass
+        counts = [len(layer.swarm) for layer in stipple.layers]
+        key = mass, stipple.dot_area, counts
+        steady = self._steady
+        if stipple.heading or not steady or steady[0][0] is not mass or steady[0][1:] != key[1:]:
+            area = np.float32(stipple.dot_area / math.pi)
+            if stipple.heading:
+                area = area + (np.float32(stipple.heading[1] / math.pi) - area) * _passage(state)[2]
+            steady = key, np.sqrt(mass * area), np.arange(len(counts), dtype=np.int32).repeat(counts)
+            self._steady = None if stipple.heading else steady
+        return steady[1:]
+
+    def _surface(self, state: State, swarm: Swarm, cue: Cue) -> tuple[Floats, Floats, tuple[Floats, ...]]:
+        stipple, settings, library = state.stipple, cue.settings, self._library
+
+        def measured(shape: Shape, position: Floats) -> np.ndarray:
+            columns = list(shape.surface.at(position))
+            if settings.outline:
+                columns += shape.silhouette.distance_at(position), shape.spacing_at(position)
+            return np.array(columns)
+
+        def in_picture(shown: Any, area: float, swarms: list[Swarm]) -> np.ndarray:
+            pairs = zip(library.targets(shown, area), swarms, strict=True)
+            return state.by_id([measured(target.shape, s.position).T for target, s in pairs]).T
+
+        if state.loose and settings.hold < LIQUID_HOLD:
+            values = measured(Shape.of_liquid(swarm, library.size, stipple.dot_area, settings.levels), swarm.position)
+        elif stipple.heading:
+            passages = [layer.passage for layer in stipple.layers if layer.passage]
+            values = in_picture(stipple.shown, stipple.dot_area, [p.start for p in passages])
+            values += (in_picture(*stipple.heading, [p.goal for p in passages]) - values) * _passage(state)[2]
+        else:
+            values = in_picture(stipple.shown, stipple.dot_area, [layer.swarm for layer in stipple.layers])
+        distance, feature_size, *edge = np.ascontiguousarray(values)
+        if not edge:
+            return distance, feature_size, ()
+        spacing = edge[1] * np.sqrt(np.exp2(swarm.level, dtype=np.float32))
+        return distance, feature_size, outline_of(swarm.position, spacing, edge[0], library.size, math.sqrt(stipple.dot_area))
+
+
+def mixed(start: Floats, goal: Floats, share: Floats) -> Floats:
+    """RGBA rows, each by its own share."""
+    return start + (goal - start) * share.repeat(4).reshape(-1, 4)
+
+
+def _passage(state: State) -> tuple[Floats, Floats, Floats]:
+    """Each dot's two ends in a morph, and how far it has gone."""
+    passages = [layer.passage for layer in state.stipple.layers if layer.passage]
+    start = state.by_id([passage.start.position for passage in passages])
+    goal = state.by_id([passage.goal.position for passage in passages])
+    return start, goal, state.by_id([passage.along for passage in passages])

@@ -1,0 +1,94 @@
+"""All that one frame hands to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from .dots import Floats, Ints
+from .homes import Stipple
+from .jit import kernel, read_only
+from .library import Print
+from .loose import Loose
+from .swarm import Swarm
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    stipple: Stipple
+    order: np.ndarray | None  # the layers' rows by id, where that isn't their own order
+    homes: Swarm  # all inks, by id
+    loose: Loose | None = None  # None while every dot is at home
+    color: Floats | None = None  # by id, for loose dots that may not have their homes' colours
+    shown_id: Ints | None = None  # the frame's own dots, which velocities are measured from
+    shown_position: Floats | None = None
+
+    @classmethod
+    def of(cls, stipple: Stipple, before: State | None = None) -> State:
+        """Arrays that haven't changed since `before` stay the same objects, for caches to share."""
+        swarms = [layer.swarm for layer in stipple.layers]
+
+        def unchanged(name: str) -> bool:
+            layers = before.stipple.layers if before else ()
+            pairs = zip(swarms, layers, strict=False)
+            return bool(layers) and all(getattr(a, name) is getattr(b.swarm, name) for a, b in pairs)
+
+        def joined(name: str) -> np.ndarray:
+            arrays = [getattr(swarm, name) for swarm in swarms]
+            return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+        if before and unchanged("id"):
+            order = before.order
+        else:
+            ids = joined("id")
+            order = None if (ids[1:] > ids[:-1]).all() else np.argsort(ids, kind="stable")
+
+        def column(name: str) -> Any:
+            if before and unchanged("id") and (name == "drift" or unchanged(name)):
+                return getattr(before.homes, name)  # only the layers' own drift is ever read
+            return joined(name) if order is None else joined(name).take(order, axis=0)
+
+        return cls(stipple, order, Swarm(*map(column, vars(swarms[0]))))
+
+    def by_id(self, rows: list[np.ndarray]) -> np.ndarray:
+        """Values for each layer's rows, in the order of `homes`."""
+        joined = rows[0] if len(rows) == 1 else np.concatenate(rows)
+        return joined if self.order is None else joined.take(self.order, axis=0)
+
+    def arrays(self) -> list[np.ndarray]:
+        return list(_arrays_in(self))
+
+
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, tuple) and not isinstance(value, Print):
+        for part in value:
+            yield from _arrays_in(part)
+    elif is_dataclass(value):
+        yield from _arrays_in(tuple(vars(value).values()))
+
+
+def carried(values: np.ndarray, old_ids: Ints, ids: Ints, newborn: np.ndarray) -> np.ndarray:
+    """Last frame's values for this frame's dots; both in order of id."""
+    if ids is old_ids:
+        return values
+    if not len(old_ids):
+        return newborn
+    rows = np.empty(len(ids), np.intp)
+    _find_rows(read_only(old_ids), read_only(ids), rows)
+    result, born = values.take(rows, axis=0), np.flatnonzero(rows < 0)
+    result[born] = newborn[born]
+    return result
+
+
+@kernel
+def _find_rows(old_ids: Ints, ids: Ints, rows: np.ndarray) -> None:
+    row = 0
+    for k in range(len(ids)):
+        while row < len(old_ids) - 1 and old_ids[row] < ids[k]:
+            row += 1
+        rows[k] = row if old_ids[row] == ids[k] else -1
