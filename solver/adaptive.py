@@ -44,7 +44,9 @@ class Shape:
     def of_liquid(cls, swarm: Swarm, size: Size, dot_area: float, levels: int) -> Shape:
         cell = max(math.sqrt(dot_area * 2**levels / 2), math.sqrt(size[0] * size[1] / FEWEST_CELLS))
         shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
-        on_canvas = (abs(shifted(swarm.position, -size[0] / 2, -size[1] / 2)) < np.divide(size, 2) + 1).all(axis=1)
+        on_canvas = (
+            abs(shifted(swarm.position, -size[0] / 2, -size[1] / 2)) < np.divide(size, 2) + 1
+        ).all(axis=1)
         fill = splat_rows(swarm.position, swarm.mass * on_canvas, size, shape)
         fill = fill * np.float32(dot_area * math.prod(shape) / (size[0] * size[1]))
         return cls((2 * fill - 0.5).clip(0, 1), size, dot_area, fill)
@@ -58,7 +60,9 @@ class Shape:
         """The outline alone, without tone edges."""
         # Ink counts fully unless it borders on paper, where it keeps its place in the ramp.
         paper = blurred(self.ink < BARE, 1) > 0
-        return Surface(np.where(paper, self.ink / self._tone, 1).clip(0, 1).astype(np.float32), self.size)
+        return Surface(
+            np.where(paper, self.ink / self._tone, 1).clip(0, 1).astype(np.float32), self.size
+        )
 
     @cached_property
     def _tone(self) -> Floats:
@@ -70,7 +74,9 @@ class Shape:
         return np.sqrt(np.float32(self.dot_area) / self._tone)
 
     def typical_mass(self, levels: int) -> float:
-        sample = seeded(self.ink, self.size, np.ones(256 if self.ink.any() else 0), np.random.default_rng(0))
+        sample = seeded(
+            self.ink, self.size, np.ones(256 if self.ink.any() else 0), np.random.default_rng(0)
+        )
         if not len(sample):
             return 1.0
         room = self.surface.at(sample)[1] / (self.spacing_at(sample) * SUPPORT)
@@ -95,10 +101,15 @@ class Attention(NamedTuple):
         """The feature size at each dot, scaled by importance, in supports of the finest dots."""
         cue, settings, width = self.cue, self.cue.settings, shape.size[0]
         distance, feature_size = shape.surface.at(position)
-        support, most = spacing * np.float32(SUPPORT), np.float32(1.1 * MERGE * 2 ** (settings.levels / 2))
+        support, most = (
+            spacing * np.float32(SUPPORT),
+            np.float32(1.1 * MERGE * 2 ** (settings.levels / 2)),
+        )
         room, watched = feature_size / support, []
         if self.importance is not None:
-            watched.append(self.importance.take(cells_of(position, shape.size, self.importance.shape)))
+            watched.append(
+                self.importance.take(cells_of(position, shape.size, self.importance.shape))
+            )
         if cue.focus:
             away = lengths(shifted(position, -cue.focus[0], -cue.focus[1]))
             watched.append((2 - away / np.float32(settings.focus_radius * width)).clip(0, 1))
@@ -107,11 +118,15 @@ class Attention(NamedTuple):
         if settings.crisp_edges:
             room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) * most)
         if cue.view:
-            unseen = (distance_outside(cue.view, position) / np.float32(VIEW_MARGIN * width)).clip(0, 1)
+            unseen = (distance_outside(cue.view, position) / np.float32(VIEW_MARGIN * width)).clip(
+                0, 1
+            )
             room = np.maximum(room, unseen * most)
         return room.astype(np.float32, copy=False)
 
-    def resized(self, swarm: Swarm, shape: Shape, free: np.ndarray, next_id: int, seed: int) -> Resized | None:
+    def resized(
+        self, swarm: Swarm, shape: Shape, free: np.ndarray, next_id: int, seed: int
+    ) -> Resized | None:
         if not len(swarm):
             return None
         spacing, levels = shape.spacing_at(swarm.position), self.cue.settings.levels
@@ -121,7 +136,9 @@ class Attention(NamedTuple):
     def fitted(self, swarm: Swarm, shape: Shape, seed: int) -> Swarm:
         """With every change that is due made at once, and ids in order from 0."""
         for turn in range(2 * self.cue.settings.levels):
-            if not (change := self.resized(swarm, shape, np.ones(len(swarm), np.bool_), 0, seed + turn)):
+            if not (
+                change := self.resized(swarm, shape, np.ones(len(swarm), np.bool_), 0, seed + turn)
+            ):
                 break
             swarm = change.swarm
         return swarm.but(id=np.arange(len(swarm), dtype=np.int32))

@@ -23,7 +23,9 @@ def rehomed(library: Library, state: State, cue: Cue) -> Work[State]:
     """With the homes that need the least travel, each for a dot of its own ink and size."""
     assert state.loose
     stipple, layers = state.stipple, []
-    for layer, target in zip(stipple.layers, library.targets(stipple.shown, stipple.dot_area), strict=True):
+    for layer, target in zip(
+        stipple.layers, library.targets(stipple.shown, stipple.dot_area), strict=True
+    ):
         if not (layer.passage or layer.homecoming):
             if state.loose.resized:
                 layer = yield from _resettled(layer, target, cue)
@@ -75,4 +77,6 @@ def resampled(library: Library, state: State, cue: Cue, frame: int) -> State:
     fresh = State.of(replace(stipple, layers=tuple(layers)))
     position, velocity, rows = map(fresh.by_id, (positions, velocities, sources))
     loose = replace(loose, id=fresh.homes.id, position=position, velocity=velocity, resized=True)
-    return replace(fresh, loose=loose, color=None if state.color is None else state.color.take(rows, 0))
+    return replace(
+        fresh, loose=loose, color=None if state.color is None else state.color.take(rows, 0)
+    )

@@ -33,7 +33,9 @@ def solve_groups(start: Floats, goal: Floats, order: Ints, partner: Ints) -> Non
         cost, work = np.empty((GROUP, GROUP), np.float32), np.empty((4, GROUP), np.float32)
         links = np.empty((4, GROUP), np.int32)
         for group in range(np.int64(batch), groups, batches):
-            _solve_group(start, goal, order[group * GROUP : (group + 1) * GROUP], partner, cost, work, links)
+            _solve_group(
+                start, goal, order[group * GROUP : (group + 1) * GROUP], partner, cost, work, links
+            )
 
 
 @inlined
@@ -104,7 +106,9 @@ def _assign(
 
 
 @kernel
-def auction(start: Floats, lots: Floats, choices: Ints, step: float, bids: int, partner: Ints) -> bool:
+def auction(
+    start: Floats, lots: Floats, choices: Ints, step: float, bids: int, partner: Ints
+) -> bool:
     """Bertsekas's auction. False, with `partner` spoilt, if it needs more than `bids` bids.
 
     A lot is a goal's x, y and price. Each row ends within `step` of its best choice.
@@ -122,7 +126,9 @@ def auction(start: Floats, lots: Floats, choices: Ints, step: float, bids: int, 
             first = (a[0] - x) * (a[0] - x) + (a[1] - y) * (a[1] - y) + a[2]
             second = (b[0] - x) * (b[0] - x) + (b[1] - y) * (b[1] - y) + b[2]
             best = least(min(first, second))
-            lot = item(choices, at + lowest_bit(~(bits(first > best) | bits(second > best) << WIDTH)))
+            lot = item(
+                choices, at + lowest_bit(~(bits(first > best) | bits(second > best) << WIDTH))
+            )
             others = min(where((near ^ lot) > 0, first, FAR), where((far ^ lot) > 0, second, FAR))
             lots[lot, 2] += least(others) - best + step
             partner[row] = lot

@@ -46,7 +46,13 @@ class Blocks:
         padded = -(-self.count // WIDTH) * WIDTH
         memory = scratch("blocks", (4 + ROWS, padded), np.float32)
         self.now, self.then, self.rows = memory[:2], memory[2:4], memory[4:]
-        inputs = swarm.position, swarm.drift, swarm.mass, swarm.level, np.asarray(mobility, np.float32).ravel()
+        inputs = (
+            swarm.position,
+            swarm.drift,
+            swarm.mass,
+            swarm.level,
+            np.asarray(mobility, np.float32).ravel(),
+        )
         _lay_out(self.order, *map(read_only, inputs), self.now, self.rows)
 
     def neighbours(self) -> Neighbours:
@@ -122,7 +128,9 @@ def _put_back(
 
 
 @inlined
-def _nearest_ink(ink: Floats, u: float, v: float, i: int, j: int, rings: int) -> tuple[float, float]:
+def _nearest_ink(
+    ink: Floats, u: float, v: float, i: int, j: int, rings: int
+) -> tuple[float, float]:
     best, found = np.inf, (u, v)
     for ring in range(1, rings + 1):
         if best < (ring - 1) ** 2:

@@ -1,4 +1,4 @@
-"""How a split or a merge looks: the solver does it at once, and the eye sees it over some frames."""
+"""How a split or a merge looks: done at once in the solver, but shown over some frames."""
 
 from __future__ import annotations
 
@@ -28,9 +28,13 @@ class Buds:
     def of(cls, before: Swarm, change: Resized) -> Buds:
         after, splits, merges = change.swarm, len(change.parents), len(change.survivors)
         kept = change.origin[: len(after) - splits]
-        parents, survivors = (np.searchsorted(kept, rows) for rows in (change.parents, change.survivors))
+        parents, survivors = (
+            np.searchsorted(kept, rows) for rows in (change.parents, change.survivors)
+        )
         anchors = np.concatenate([parents, np.arange(len(kept), len(after)), survivors, survivors])
-        sources = np.concatenate([change.parents, change.parents, change.survivors, change.absorbed])
+        sources = np.concatenate(
+            [change.parents, change.parents, change.survivors, change.absorbed]
+        )
         ids = np.concatenate([after.id[anchors[: 2 * splits + merges]], before.id[change.absorbed]])
         offset = before.position.take(sources, axis=0) - after.position.take(anchors, axis=0)
         was = np.array([2, 0, 0.5], np.float32).repeat([splits, splits, 2 * merges])

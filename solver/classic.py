@@ -64,8 +64,20 @@ def press(blocks: Blocks, rest: RestDensity, settings: Settings, dt: float) -> N
     near = blocks.neighbours()
     tait = settings.stiffness * SOUND**2 / 2 * dt**2  # B dt^2, since rho spacing^2 is 1
     thinnest = THINNEST * rest.typical
-    _pressures(blocks.now, blocks.rows, *near, rest.values, blocks.bounds, thinnest, tait, settings.exponent)
-    pull, fall = settings.ink_pull * tait / 4 / rest.typical**2, settings.sag * blocks.size[0] * dt**2
+    _pressures(
+        blocks.now,
+        blocks.rows,
+        *near,
+        rest.values,
+        blocks.bounds,
+        thinnest,
+        tait,
+        settings.exponent,
+    )
+    pull, fall = (
+        settings.ink_pull * tait / 4 / rest.typical**2,
+        settings.sag * blocks.size[0] * dt**2,
+    )
     _step(blocks.now, blocks.then, blocks.rows, *near, rest.slope, blocks.bounds, pull, fall)
     blocks.swap()
 
@@ -74,7 +86,10 @@ def press(blocks: Blocks, rest: RestDensity, settings: Settings, dt: float) -> N
 def spline(q: Lanes) -> tuple[Lanes, Lanes]:
     """`W` and `dW/dq`, over `SPLINE / h**2`."""
     outer, inner = max(1 - q, 0), max(0.5 - q, 0)
-    return 2 * outer * outer * outer - 8 * inner * inner * inner, 24 * inner * inner - 6 * outer * outer
+    return (
+        2 * outer * outer * outer - 8 * inner * inner * inner,
+        24 * inner * inner - 6 * outer * outer,
+    )
 
 
 @inlined
@@ -82,7 +97,12 @@ def _sums(
     now: Floats, rows: Floats, entries: Ints, spans: np.ndarray, at: int, size: tuple[float, float]
 ) -> tuple[Lanes, Lanes, Lanes]:
     """The density, and the acceleration if the pressure row holds `p / rho**2`."""
-    x, y, h, own = read(now, 0, at), read(now, 1, at), read(rows, SUPPORT, at), read(rows, PRESSURE, at)
+    x, y, h, own = (
+        read(now, 0, at),
+        read(now, 1, at),
+        read(rows, SUPPORT, at),
+        read(rows, PRESSURE, at),
+    )
     stride, inverse = now.shape[1], 1 / h
     density = push_x = push_y = spread(0)
     for image_y in images(y, h, size[1]):
@@ -102,7 +122,9 @@ def _sums(
 
 
 @inlined
-def _field_at(field: Floats, now: Floats, at: int, size: tuple[float, float]) -> tuple[Lanes, Lanes]:
+def _field_at(
+    field: Floats, now: Floats, at: int, size: tuple[float, float]
+) -> tuple[Lanes, Lanes]:
     per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
     return sample_vectors(field, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
 

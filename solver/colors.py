@@ -24,7 +24,10 @@ class Colors:
         self.grid = np.empty((rows, columns, 4), np.float32)
         _average(read_only(pixels), 1 / 255 if pixels.dtype == np.uint8 else 1.0, self.grid)
         self.scale = columns / (width * zoom), rows / (height * zoom)
-        self.shift = (columns - 1 - size[0] * self.scale[0]) / 2, (rows - 1 - size[1] * self.scale[1]) / 2
+        self.shift = (
+            (columns - 1 - size[0] * self.scale[0]) / 2,
+            (rows - 1 - size[1] * self.scale[1]) / 2,
+        )
 
     def at(self, position: Floats) -> Floats:
         """Opaque RGBA: thin ink already has fewer dots."""
@@ -49,7 +52,11 @@ def _average(pixels: Pixels, scale: float, grid: Floats) -> None:
                 x = xs[i * SAMPLES + k]
                 alpha = np.float32(1 if channels % 2 else row[x, channels - 1] * scale)
                 weight = alpha * np.float32(scale)
-                r, g, b = r + row[x, 0] * weight, g + row[x, green] * weight, b + row[x, blue] * weight
+                r, g, b = (
+                    r + row[x, 0] * weight,
+                    g + row[x, green] * weight,
+                    b + row[x, blue] * weight,
+                )
                 a += alpha
             out[i, 0] += r
             out[i, 1] += g
@@ -59,7 +66,11 @@ def _average(pixels: Pixels, scale: float, grid: Floats) -> None:
 
 @threaded
 def _sample(
-    grid: Floats, scale: tuple[float, float], shift: tuple[float, float], position: Floats, out: Floats
+    grid: Floats,
+    scale: tuple[float, float],
+    shift: tuple[float, float],
+    position: Floats,
+    out: Floats,
 ) -> None:
     rows, columns = grid.shape[0], grid.shape[1]
     for block in prange(len(out) // WIDTH):
@@ -68,6 +79,8 @@ def _sample(
         u = min(max(x * scale[0] + shift[0], 0), columns - 1)
         v = min(max(y * scale[1] + shift[1], 0), rows - 1)
         i, j = min(to_ints(u), columns - 2), min(to_ints(v), rows - 2)
-        r, g, b, a = blend4(grid, (j * columns + i) * 4, u - to_floats(i), v - to_floats(j), columns * 4)
+        r, g, b, a = blend4(
+            grid, (j * columns + i) * 4, u - to_floats(i), v - to_floats(j), columns * 4
+        )
         a = max(a, 1e-20)
         interleave(out, 4 * first, (min(r / a, 1), min(g / a, 1), min(b / a, 1), spread(1)))

@@ -40,7 +40,9 @@ class Memory:
 def _coarse_ink(target: Target, count: int) -> Floats:
     density = target.density
     most = max(FEWEST_CELLS, CELLS_PER_DOT * count)
-    shape = density.shape_for(max(CELL * math.sqrt(density.dot_area), math.sqrt(density.area / most)))
+    shape = density.shape_for(
+        max(CELL * math.sqrt(density.dot_area), math.sqrt(density.area / most))
+    )
     return density.smoothed(shape) * np.float32(density.dot_area * math.prod(shape) / density.area)
 
 
@@ -60,7 +62,8 @@ def change_of(memory: Memory, target: Target, count: int, recount: float) -> Cha
     now, density = _coarse_ink(target, count), target.density
     shape = rows, columns = now.shape
     last, accepted, hot = (
-        grid if grid.shape == shape else resized(grid, shape, TENT) for grid in vars(memory).values()
+        grid if grid.shape == shape else resized(grid, shape, TENT)
+        for grid in vars(memory).values()
     )
     core = changed(now, last, accepted, target.size[0] / columns) | (recount != 1)
     if not core.any():
@@ -70,14 +73,22 @@ def change_of(memory: Memory, target: Target, count: int, recount: float) -> Cha
     heat = (near * 40 - 0.1).clip(0, 1)
     memory = Memory(now, np.where(heat > 0.9, now, accepted), np.maximum(heat, hot))
     cells = (u, target.size[0] / columns), (v, target.size[1] / rows)
-    travel = [corner_means(part * (near * 3 - 0.3).clip(0, 1)) * np.float32(scale) for part, scale in cells]
+    travel = [
+        corner_means(part * (near * 3 - 0.3).clip(0, 1)) * np.float32(scale)
+        for part, scale in cells
+    ]
     dots = density.area / density.dot_area
-    unexplained, gained = abs(now - moved).mean() * dots, (now.mean() - last.mean() / recount) * dots
+    unexplained, gained = (
+        abs(now - moved).mean() * dots,
+        (now.mean() - last.mean() / recount) * dots,
+    )
     return Change(memory, True, np.stack(travel, axis=2), float(unexplained), float(gained))
 
 
 def is_cut(changes: list[Change], count: int) -> bool:
-    unexplained, gained = (sum(getattr(c, name) for c in changes) for name in ("unexplained", "gained"))
+    unexplained, gained = (
+        sum(getattr(c, name) for c in changes) for name in ("unexplained", "gained")
+    )
     return unexplained > CUT * count or abs(gained) > CUT_IN_TONE * count
 
 

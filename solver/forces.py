@@ -61,7 +61,9 @@ def _eddies() -> Floats:
 
 
 @threaded
-def _accelerate(table: Floats, eddies: Floats, position: Floats, push: Floats, drag: Floats) -> None:
+def _accelerate(
+    table: Floats, eddies: Floats, position: Floats, push: Floats, drag: Floats
+) -> None:
     for block in prange(len(drag) // WIDTH):
         first = np.int64(block) * WIDTH
         x, y = gather2(position, min(lane_numbers() + first, len(position) - 1) * 2)

@@ -66,7 +66,10 @@ def _splat(
     A thread owns a band of cells, so a cell's sum has one order for any number of threads.
     """
     for band in prange(threads):
-        first, stop = np.int64(band) * len(slots) // threads, (np.int64(band) + 1) * len(slots) // threads
+        first, stop = (
+            np.int64(band) * len(slots) // threads,
+            (np.int64(band) + 1) * len(slots) // threads,
+        )
         block, cells = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.int32)
         _fill_slots(x, y, amount, per_x, per_y, first, stop, slots, block, cells)
     for j in prange(len(grid)):

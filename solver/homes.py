@@ -42,7 +42,9 @@ def first_stipple(library: Library, cue: Cue) -> Work[Stipple]:
     for target in targets:
         ids = range(target.ink * share, (target.ink + 1) * share)
         swarm = yield from still(target, library.attention(cue), ids.start)
-        layers.append(Layer(swarm, ids).holding(swarm, first=swarm if cue.settings.loop_frames else None))
+        layers.append(
+            Layer(swarm, ids).holding(swarm, first=swarm if cue.settings.loop_frames else None)
+        )
     return Stipple(tuple(layers), shown, dot_area)
 
 
@@ -62,11 +64,17 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
     targets, layers = library.targets(shown, dot_area), []
     cut = bool(changes) and is_cut(changes, cue.settings.count)
     left = _frames_to_seam(library, stipple, frame, cue_at)
-    inside = partial(inside_mask, library, cue) if cue.mask and cue.settings.mask_limits == "flow" else None
+    inside = (
+        partial(inside_mask, library, cue)
+        if cue.mask and cue.settings.mask_limits == "flow"
+        else None
+    )
     for layer, target in zip(stipple.layers, targets, strict=True):
         if cut:
             swarm = yield from still(target, library.attention(cue), layer.ids.start)
-            layer = layer.holding(swarm, heat=0.0, buds=None, memory=Memory.of(target, cue.settings.count))
+            layer = layer.holding(
+                swarm, heat=0.0, buds=None, memory=Memory.of(target, cue.settings.count)
+            )
         elif left is not None:
             layer = yield from _homeward(layer, target, frame, left, cue_at)
         else:
@@ -78,17 +86,25 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
     return Stipple(tuple(layers), shown, dot_area, phase)
 
 
-def _refitted(library: Library, layer: Layer, target: Target, frame: int, cue_at: CueAt, changed: bool) -> Layer:
+def _refitted(
+    library: Library, layer: Layer, target: Target, frame: int, cue_at: CueAt, changed: bool
+) -> Layer:
     """Dots split and merge only while something moves, so that a still picture stays still."""
     cue = cue_at(frame)
     attention = library.attention(cue)
-    moved = changed or cue.settings.flow_speed or attention.key() != Attention(cue_at(frame - 1), None).key()
+    moved = (
+        changed
+        or cue.settings.flow_speed
+        or attention.key() != Attention(cue_at(frame - 1), None).key()
+    )
     # A dot changes one size at a time, so it may need this long to reach its own.
     left = (FRAMES + 1) * cue.settings.levels if moved else layer.refitting - 1
     if left < 0:
         return layer
     loop = cue.settings.loop_frames
-    layer, change = resized(layer, layer.swarm, target.shape, attention, frame % loop if loop else frame)
+    layer, change = resized(
+        layer, layer.swarm, target.shape, attention, frame % loop if loop else frame
+    )
     return layer.but(heat=1.0 if change else layer.heat, refitting=left)
 
 
@@ -105,11 +121,16 @@ def _phase(before: float, frame: int, cue: Cue) -> float:
     return cycles * (frame % loop) / loop
 
 
-def _changes(library: Library, stipple: Stipple, cue: Cue, shown: Print, dot_area: float) -> list[Change]:
+def _changes(
+    library: Library, stipple: Stipple, cue: Cue, shown: Print, dot_area: float
+) -> list[Change]:
     """Empty while there is nothing to follow."""
     count = cue.settings.count
     is_new = (shown, dot_area) != (stipple.shown, stipple.dot_area)
-    busy = any(layer.memory and (layer.memory.hot.any() or layer.swarm.growth.any()) for layer in stipple.layers)
+    busy = any(
+        layer.memory and (layer.memory.hot.any() or layer.swarm.growth.any())
+        for layer in stipple.layers
+    )
     if not (is_new or busy or any(wind_of(cue, library.size[0]))):
         return []
     memories = [
@@ -119,7 +140,9 @@ def _changes(library: Library, stipple: Stipple, cue: Cue, shown: Print, dot_are
     if not is_new:
         return [Change(memory) for memory in memories]
     pairs = zip(memories, library.targets(shown, dot_area), strict=True)
-    return [change_of(memory, target, count, stipple.dot_area / dot_area) for memory, target in pairs]
+    return [
+        change_of(memory, target, count, stipple.dot_area / dot_area) for memory, target in pairs
+    ]
 
 
 def _morphed(library: Library, stipple: Stipple, cue: Cue) -> Work[Stipple]:
@@ -130,12 +153,21 @@ def _morphed(library: Library, stipple: Stipple, cue: Cue) -> Work[Stipple]:
     targets = library.targets(stipple.shown, stipple.dot_area)
     if not stipple.heading:
         # A blank picture is a way to bring dots in or take them away.
-        heading = Print.of(destination, None, cue.settings), library.dot_area(cue, destination) or stipple.dot_area
+        heading = (
+            Print.of(destination, None, cue.settings),
+            library.dot_area(cue, destination) or stipple.dot_area,
+        )
         layers = []
-        for layer, left, target in zip(stipple.layers, targets, library.targets(*heading), strict=True):
+        for layer, left, target in zip(
+            stipple.layers, targets, library.targets(*heading), strict=True
+        ):
             goal = yield from still(target, library.attention(cue), 0)
             passage = Passage.between(layer.swarm, goal, left, layer.ids.start)
-            layers.append(layer.holding(passage.start, passage=passage, heat=0.0, memory=None, homecoming=None))
+            layers.append(
+                layer.holding(
+                    passage.start, passage=passage, heat=0.0, memory=None, homecoming=None
+                )
+            )
         stipple = replace(stipple, layers=tuple(layers), heading=heading)
     if cue.showing.progress >= 1:
         return _arrived(stipple)
@@ -169,7 +201,11 @@ def _frames_to_seam(library: Library, stipple: Stipple, frame: int, cue_at: CueA
         return None
 
     def look(cue: Cue) -> tuple[object, ...]:
-        return Print.of(cue.showing.picture, cue.showing.matte, cue.settings), cue.showing.destination, cue.settings.count
+        return (
+            Print.of(cue.showing.picture, cue.showing.matte, cue.settings),
+            cue.showing.destination,
+            cue.settings.count,
+        )
 
     steady = all(look(cue_at(f)) == look(first) for f in range(frame, frame + left + 1))
     return left if steady and (stipple.shown, stipple.dot_area) == _wanted(library, first) else None
@@ -187,8 +223,12 @@ def _homeward(layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt
 
     coming = layer.homecoming
     if not coming:
-        swarm, coming = yield from homecoming(layer.swarm, layer.first, left + 1, back, layer.ids.start)
+        swarm, coming = yield from homecoming(
+            layer.swarm, layer.first, left + 1, back, layer.ids.start
+        )
         layer = layer.holding(swarm)
     settings = cue_at(frame).settings
-    swarm = coming.advanced(layer.swarm, left, target, settings.method == "even" and settings.flow_speed > 0)
+    swarm = coming.advanced(
+        layer.swarm, left, target, settings.method == "even" and settings.flow_speed > 0
+    )
     return layer.but(swarm=swarm, homecoming=coming if left else None, heat=0.0, memory=None)

@@ -38,7 +38,9 @@ def pressed(swarm: Swarm, spacing: float, size: Size, mobility: Floats | float) 
     blocks = _laid_out(swarm, support, size, spacing, mobility)
     near = blocks.neighbours()
     pressure.weigh(blocks, near)
-    excess = blocks.rows[FILL] * np.float32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
+    excess = (
+        blocks.rows[FILL] * np.float32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
+    )
     excess.clip(0, 2, out=blocks.rows[PRESSURE])
     pressure.press(blocks, near, ETA, NO_FAR, LIQUID)
     return blocks.result().position

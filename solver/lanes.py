@@ -272,7 +272,9 @@ def store(typing_context: Any, array: Any, start: Any, value: Any) -> Any:
     return types.none(array, types.intp, _kind_in(array)), lower
 
 
-def _rows(context: Any, builder: Any, array: Any, values: Any, length: int, skip: Any = None) -> Any:
+def _rows(
+    context: Any, builder: Any, array: Any, values: Any, length: int, skip: Any = None
+) -> Any:
     """For each lane, `length` numbers from its index on, as one long vector.
 
     Plain loads and a transpose beat the processor's gather instructions severalfold.

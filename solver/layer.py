@@ -53,26 +53,40 @@ def still(target: Target, attention: Attention, first_id: int) -> Work[Swarm]:
     """The same dots for the same picture, whenever it is shown."""
     settings = attention.cue.settings
     rng = np.random.default_rng([settings.seed, target.ink])
-    swarm = Swarm.at_rest(seeded(target.density.ink, target.size, np.ones(round(target.density.dots)), rng))
-    resize = partial(attention.fitted, shape=target.shape, seed=settings.seed) if settings.levels else None
+    swarm = Swarm.at_rest(
+        seeded(target.density.ink, target.size, np.ones(round(target.density.dots)), rng)
+    )
+    resize = (
+        partial(attention.fitted, shape=target.shape, seed=settings.seed)
+        if settings.levels
+        else None
+    )
     swarm = yield from settled(swarm, target, settings, resize)
     return swarm.but(id=swarm.id + np.int32(first_id))
 
 
-def resized(layer: Layer, swarm: Swarm, shape: Shape, attention: Attention, frame: int) -> tuple[Layer, Resized | None]:
+def resized(
+    layer: Layer, swarm: Swarm, shape: Shape, attention: Attention, frame: int
+) -> tuple[Layer, Resized | None]:
     """`swarm` is the layer's, with its dots wherever they are seen."""
     free = swarm.growth == 0
     if layer.buds:
         free &= ~np.isin(swarm.id, layer.buds.anchor)
     if not (change := attention.resized(swarm, shape, free, layer.ids.start, frame)):
         return layer, None
-    return layer.holding(change.swarm, buds=Buds.of_all([Buds.of(swarm, change), layer.buds])), change
+    return layer.holding(
+        change.swarm, buds=Buds.of_all([Buds.of(swarm, change), layer.buds])
+    ), change
 
 
 def wind_of(cue: Cue, width: float) -> tuple[float, float]:
     """The one-way part of the flow, in pixels a frame."""
     settings = cue.settings
-    travel = 0 if settings.loop_frames else settings.flow_directed * settings.flow_speed * width / cue.fps
+    travel = (
+        0
+        if settings.loop_frames
+        else settings.flow_directed * settings.flow_speed * width / cue.fps
+    )
     angle = math.radians(settings.flow_angle)
     return travel * math.cos(angle), -travel * math.sin(angle)
 
@@ -92,9 +106,14 @@ def flowed(
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
         wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
         swarm, memory, mending = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
-        layer, heat = layer.holding(swarm, memory=memory), np.maximum(mending, heat if np.ndim(heat) == 0 else 0)
+        layer, heat = (
+            layer.holding(swarm, memory=memory),
+            np.maximum(mending, heat if np.ndim(heat) == 0 else 0),
+        )
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
     carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
-    swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, bool(change))
+    swarm, heat = streamed(
+        swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, bool(change)
+    )
     return layer.but(swarm=swarm, heat=heat)

@@ -123,7 +123,9 @@ class Library:
             inks *= matte if matte.shape == shape else resized(matte, (shape[0], shape[1]), TENT)
         margins = [
             round((canvas / (length * zoom) - 1) * have / 2)
-            for canvas, length, have in zip(self.size[::-1], (height, width), inks.shape[1:], strict=True)
+            for canvas, length, have in zip(
+                self.size[::-1], (height, width), inks.shape[1:], strict=True
+            )
         ]
         return np.pad(inks, [(m, m) for m in (0, *margins)]) if any(margins) else inks
 

@@ -26,16 +26,25 @@ class Look:
         self._library = library
         self._steady: tuple[tuple[Any, ...], Floats, Ints] | None = None
 
-    def dots(self, state: State, cue: Cue, before: State | None, velocity: Floats | None = None) -> Dots:
+    def dots(
+        self, state: State, cue: Cue, before: State | None, velocity: Floats | None = None
+    ) -> Dots:
         """Velocity is the step from `before`, unless it is given."""
         homes, settings = state.homes, cue.settings
         swarm = homes.but(position=state.loose.position) if state.loose else homes
         radius, ink = self._sizes(state)
-        columns = {"color": self.home_colors(state, cue) if state.color is None else state.color, "ink": ink}
+        columns = {
+            "color": self.home_colors(state, cue) if state.color is None else state.color,
+            "ink": ink,
+        }
         outline: tuple[Floats, ...] = ()
         if settings.levels or settings.outline:
             distance, feature_size, outline = self._surface(state, swarm, cue)
-            columns |= {"level": homes.level, "feature_size": feature_size, "surface_distance": distance}
+            columns |= {
+                "level": homes.level,
+                "feature_size": feature_size,
+                "surface_distance": distance,
+            }
         position, ids = swarm.position, swarm.id
         if buds := Buds.of_all([layer.buds for layer in state.stipple.layers]):
             rows, ids, position, share = buds.shown(ids, position)
@@ -46,7 +55,11 @@ class Look:
             assert before and before.shown_id is not None and before.shown_position is not None
             velocity = position - carried(before.shown_position, before.shown_id, ids, position)
             velocity *= np.float32(cue.fps)
-        printing = {"inks": ink_colors(settings), "paper": paper_color(settings), "outline": outline}
+        printing = {
+            "inks": ink_colors(settings),
+            "paper": paper_color(settings),
+            "outline": outline,
+        }
         return Dots(self._library.size, position, velocity, radius, id=ids, **columns, **printing)
 
     def home_colors(self, state: State, cue: Cue) -> Floats:
@@ -71,11 +84,17 @@ class Look:
             area = np.float32(stipple.dot_area / math.pi)
             if stipple.heading:
                 area = area + (np.float32(stipple.heading[1] / math.pi) - area) * _passage(state)[2]
-            steady = key, np.sqrt(mass * area), np.arange(len(counts), dtype=np.int32).repeat(counts)
+            steady = (
+                key,
+                np.sqrt(mass * area),
+                np.arange(len(counts), dtype=np.int32).repeat(counts),
+            )
             self._steady = None if stipple.heading else steady
         return steady[1:]
 
-    def _surface(self, state: State, swarm: Swarm, cue: Cue) -> tuple[Floats, Floats, tuple[Floats, ...]]:
+    def _surface(
+        self, state: State, swarm: Swarm, cue: Cue
+    ) -> tuple[Floats, Floats, tuple[Floats, ...]]:
         stipple, settings, library = state.stipple, cue.settings, self._library
 
         def measured(shape: Shape, position: Floats) -> np.ndarray:
@@ -89,18 +108,29 @@ class Look:
             return state.by_id([measured(target.shape, s.position).T for target, s in pairs]).T
 
         if state.loose and settings.hold < LIQUID_HOLD:
-            values = measured(Shape.of_liquid(swarm, library.size, stipple.dot_area, settings.levels), swarm.position)
+            values = measured(
+                Shape.of_liquid(swarm, library.size, stipple.dot_area, settings.levels),
+                swarm.position,
+            )
         elif stipple.heading:
             passages = [layer.passage for layer in stipple.layers if layer.passage]
             values = in_picture(stipple.shown, stipple.dot_area, [p.start for p in passages])
-            values += (in_picture(*stipple.heading, [p.goal for p in passages]) - values) * _passage(state)[2]
+            values += (
+                in_picture(*stipple.heading, [p.goal for p in passages]) - values
+            ) * _passage(state)[2]
         else:
-            values = in_picture(stipple.shown, stipple.dot_area, [layer.swarm for layer in stipple.layers])
+            values = in_picture(
+                stipple.shown, stipple.dot_area, [layer.swarm for layer in stipple.layers]
+            )
         distance, feature_size, *edge = np.ascontiguousarray(values)
         if not edge:
             return distance, feature_size, ()
         spacing = edge[1] * np.sqrt(np.exp2(swarm.level, dtype=np.float32))
-        return distance, feature_size, outline_of(swarm.position, spacing, edge[0], library.size, math.sqrt(stipple.dot_area))
+        return (
+            distance,
+            feature_size,
+            outline_of(swarm.position, spacing, edge[0], library.size, math.sqrt(stipple.dot_area)),
+        )
 
 
 def mixed(start: Floats, goal: Floats, share: Floats) -> Floats:

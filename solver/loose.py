@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import takewhile
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,9 @@ class Loose:
         if ids is self.id or np.array_equal(ids, self.id):
             return self
         if not len(self.id):
-            return replace(self, id=ids, position=homes.before, velocity=np.zeros_like(homes.before))
+            return replace(
+                self, id=ids, position=homes.before, velocity=np.zeros_like(homes.before)
+            )
         rows = np.searchsorted(self.id, ids).clip(max=len(self.id) - 1)
         position, velocity = self.position.take(rows, axis=0), self.velocity.take(rows, axis=0)
         born = self.id[rows] != ids
@@ -109,7 +111,9 @@ def landing(frame: int, cue_at: Callable[[int], Cue]) -> float:
     return 1 - (1 - cue.settings.hold) / (1 - cue_at(frame - 1).settings.hold)
 
 
-def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Size, landing: float) -> Loose:
+def advanced(
+    loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Size, landing: float
+) -> Loose:
     """`landing` is a share of the way home that held dots go at once."""
     settings, dt, width = cue.settings, 1 / cue.fps, size[0]
     walled = settings.border == "wall"
@@ -145,7 +149,9 @@ def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Siz
     for left in reversed(range(substeps)):
         moved, speed = np.empty_like(position), np.empty_like(position)
         inputs = map(read_only, (position, velocity, goal, pace, hold, push, drag))
-        _move(*inputs, *physics, dt, left * dt, float(size[0]), float(size[1]), walled, moved, speed)
+        _move(
+            *inputs, *physics, dt, left * dt, float(size[0]), float(size[1]), walled, moved, speed
+        )
         for obstacle in cue.obstacles:
             clear = pushed_aside(obstacle, moved, 1.0)
             moved, speed = clear, speed + scaled(clear - moved, freedom / np.float32(dt))
@@ -158,7 +164,9 @@ def advanced(loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Siz
         position = pushed_aside(obstacle, position, 1.0)
     if walled and cue.obstacles:
         position = np.clip(position, 0, np.float32(size))
-    return replace(loose, position=position, velocity=velocity, bursts=bursts, adrift=not settings.hold)
+    return replace(
+        loose, position=position, velocity=velocity, bursts=bursts, adrift=not settings.hold
+    )
 
 
 _NO_PUSH, _NO_DRAG = np.zeros((1, 2), np.float32), np.zeros(1, np.float32)
@@ -179,7 +187,10 @@ def _fill_scatter(ids: Ints, position: Floats, x: float, y: float, seed: int, ou
             mixed *= np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(29)
         for axis in range(2):  # the sum of two uniform numbers, to round the square off
-            a, b = (mixed >> np.uint64(32 * axis)) & np.uint64(65535), (mixed >> np.uint64(32 * axis + 16)) & np.uint64(65535)
+            a, b = (
+                (mixed >> np.uint64(32 * axis)) & np.uint64(65535),
+                (mixed >> np.uint64(32 * axis + 16)) & np.uint64(65535),
+            )
             outwards = (position[i, axis] - (y if axis else x)) / max(x, y)
             out[i, axis] = 1.5 * ((a + b) / 65535 - 1) + 0.6 * outwards
 

@@ -70,7 +70,9 @@ def _by_auction(start: Floats, goal: Floats, partner: Ints) -> Ints:
     for turn in range(CHOICES // 16):
         curve = _along_curve(lots[:, :2], turn)
         around = sliding_window_view(np.pad(curve, 4, "reflect"), 9)
-        choices[curve, 8 * turn : 8 * turn + 8] = around[:, [0, 1, 2, 3, 5, 6, 7, 8] if turn else slice(8)]
+        choices[curve, 8 * turn : 8 * turn + 8] = around[
+            :, [0, 1, 2, 3, 5, 6, 7, 8] if turn else slice(8)
+        ]
     nearby = nearest_along_curve(lots[:, :2], start[order])
     choices[:, CHOICES // 2 :] = choices[nearby, : CHOICES // 2]
     best, won = partner, np.empty_like(partner)
@@ -91,7 +93,9 @@ def paired(start: Swarm, goal: Swarm, next_id: int) -> tuple[Swarm, Swarm]:
     count, known = max(len(start), len(goal)), len(start)
     start, goal = _filled(start, count, goal), _filled(goal, count, start)
     if known < count:
-        start = start.but(id=np.r_[start.id[:known], next_id + np.arange(count - known, dtype=np.int32)])
+        start = start.but(
+            id=np.r_[start.id[:known], next_id + np.arange(count - known, dtype=np.int32)]
+        )
     return start, goal.take(matched(start.position, goal.position))
 
 
@@ -109,7 +113,9 @@ def _filled(swarm: Swarm, count: int, other: Swarm) -> Swarm:
     if not (missing := count - len(swarm)):
         return swarm
     model = swarm if len(swarm) else other
-    rows = _along_curve(model.position)[((np.arange(missing) + 0.5) * len(model) / missing).astype(int)]
+    rows = _along_curve(model.position)[
+        ((np.arange(missing) + 0.5) * len(model) / missing).astype(int)
+    ]
     copies = model.take(rows)
     aside = np.random.default_rng(0).normal(0, 1e-2, (missing, 2)).astype(np.float32)
     nothing = np.zeros(missing, np.float32)

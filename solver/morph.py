@@ -44,7 +44,9 @@ class Passage:
         zero = np.zeros_like(start.position)
         return cls(start, goal, lag, support.astype(np.float32), zero, np.zeros_like(lag))
 
-    def advanced(self, progress: float, settings: Settings, target: Target) -> tuple[Swarm, Passage]:
+    def advanced(
+        self, progress: float, settings: Settings, target: Target
+    ) -> tuple[Swarm, Passage]:
         if progress >= 1 or not len(self.start):
             return self.goal.without_massless(), self
         start, goal, size = self.start, self.goal, target.size
@@ -56,7 +58,10 @@ class Passage:
         midway = 4 * along * (1 - along)
         reach = lengths(way)
         if swirl := settings.morph_swirl * size[0]:
-            path, reach = _swirled(path, midway * (swirl / SWIRL_STEPS), settings, target), reach + swirl
+            path, reach = (
+                _swirled(path, midway * (swirl / SWIRL_STEPS), settings, target),
+                reach + swirl,
+            )
         mass = start.mass + (goal.mass - start.mass) * along
         moving = start.but(mass=mass, level=np.where(along < 0.5, start.level, goal.level))
         tried = bounced(path + self.aside * np.float32(MEMORY), size)

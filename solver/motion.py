@@ -32,7 +32,12 @@ def _blur(grid: Floats, spare: Floats, passes: int) -> None:
     rows, columns = grid.shape
     for _ in range(passes):
         for j in range(rows):
-            above, here, below, out = grid[max(j - 1, 0)], grid[j], grid[min(j + 1, rows - 1)], spare[j]
+            above, here, below, out = (
+                grid[max(j - 1, 0)],
+                grid[j],
+                grid[min(j + 1, rows - 1)],
+                spare[j],
+            )
             for i in range(columns):
                 out[i] = (above[i] + below[i] + here[i] + here[i]) * np.float32(1 / 16)
         for j in range(rows):
@@ -71,7 +76,9 @@ def motion(last: Floats, now: Floats) -> Motion:
     along_y, along_x = np.gradient(now)
     pan = [np.full_like(now, _dominant(*pair)) for pair in ((u, along_x), (v, along_y))]
     local, resting, panned = ((now - other) ** 2 for other in (moved, faded, _warped(faded, *pan)))
-    pans, rests = (np.count_nonzero(a < EXPLAINED * b - FLATNESS) for a, b in permutations((panned, resting)))
+    pans, rests = (
+        np.count_nonzero(a < EXPLAINED * b - FLATNESS) for a, b in permutations((panned, resting))
+    )
     if pans > CLEARLY * rests and 2 * pans > np.count_nonzero(EXPLAINED * resting > FLATNESS):
         own = blurred(blurred(local, 3) < EXPLAINED * blurred(panned, 3) - FLATNESS, 2)
         return Motion(pan[0] + (u - pan[0]) * own, pan[1] + (v - pan[1]) * own, moved, True)
@@ -94,7 +101,9 @@ def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
         coarse = _coarse_to_fine(*(blurred(grid, 2)[::2, ::2].copy() for grid in (last, now)))
         u, v = (2 * blurred(c.repeat(2, 0).repeat(2, 1)[:rows, :columns], 2) for c in coarse)
     along_y, along_x = np.gradient(now)
-    xx, xy, yy = (blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2))
+    xx, xy, yy = (
+        blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2)
+    )
     xx, yy = (square + FLATNESS / 10 + 0.01 * (xx + yy) for square in (xx, yy))
     determinant = xx * yy - xy * xy
     for _ in range(2):

@@ -43,7 +43,7 @@ class Neighbours(NamedTuple):
 
 
 def find_neighbours(x: Floats, y: Floats, reach: Floats, count: int) -> Neighbours:
-    """For arrays padded to whole blocks. Lists are cut short only where dots pile up by hundreds."""
+    """For arrays padded to whole blocks. Lists are cut short only in a pile of hundreds."""
     blocks = len(x) // WIDTH
     sizes = [blocks]
     while sizes[-1] > WIDTH:
@@ -160,7 +160,7 @@ def images(x: Lanes, reach: Lanes, length: float) -> range:
     """The copies of a mirrored axis that these dots reach into. 0 is the canvas itself."""
     low, high = least(x - reach), greatest(x + reach)
     if low >= 0 and high < length:
-        return range(0, 1)
+        return range(1)
     return range(int(np.floor(low / length)), int(np.floor(high / length)) + 1)
 
 

@@ -31,8 +31,12 @@ def outline_of(
     reach = np.maximum(spacing * np.float32(REACH), np.float32(1.5 * cell))
     _gather(read_only(position), reach, read_only(distance), cells, sums)
     weight, x, y, depth = sums.transpose(2, 0, 1)
-    phi = np.where(weight > 0, (depth - np.sqrt(x * x + y * y)) / (weight + np.float32(1e-30)), -cell)
-    points, ends = _traced(np.pad(phi.clip(-2 * cell, 2 * cell), 1, constant_values=-cell).astype(np.float32))
+    phi = np.where(
+        weight > 0, (depth - np.sqrt(x * x + y * y)) / (weight + np.float32(1e-30)), -cell
+    )
+    points, ends = _traced(
+        np.pad(phi.clip(-2 * cell, 2 * cell), 1, constant_values=-cell).astype(np.float32)
+    )
     points = ((points - 1) * cells).clip(0, np.float32(size))
     return tuple(loop for loop in np.split(points, ends[:-1]) if len(loop) > SHORTEST)
 
@@ -42,8 +46,14 @@ def _gather(position: Floats, reach: Floats, distance: Floats, cells: Floats, su
     wide, tall = cells[0], cells[1]
     for dot in range(len(position)):
         x, y, r = position[dot, 0], position[dot, 1], reach[dot]
-        left, right = max(int((x - r) / wide) + 1 - (x < r), 0), min(int((x + r) / wide) + 1, sums.shape[1])
-        top, bottom = max(int((y - r) / tall) + 1 - (y < r), 0), min(int((y + r) / tall) + 1, sums.shape[0])
+        left, right = (
+            max(int((x - r) / wide) + 1 - (x < r), 0),
+            min(int((x + r) / wide) + 1, sums.shape[1]),
+        )
+        top, bottom = (
+            max(int((y - r) / tall) + 1 - (y < r), 0),
+            min(int((y + r) / tall) + 1, sums.shape[0]),
+        )
         for j in range(top, bottom):
             for i in range(left, right):
                 dx, dy = x - np.float32(i) * wide, y - np.float32(j) * tall

@@ -66,7 +66,9 @@ def weigh(blocks: Blocks, near: Neighbours) -> None:
 
 
 @threaded
-def _weigh(now: Floats, rows: Floats, entries: Ints, spans: np.ndarray, size: tuple[float, float]) -> None:
+def _weigh(
+    now: Floats, rows: Floats, entries: Ints, spans: np.ndarray, size: tuple[float, float]
+) -> None:
     for block in prange(len(spans)):
         at = np.int64(block) * WIDTH
         held = held_mass(now, rows, entries, spans, at, read(rows, SUPPORT, at), size)
@@ -126,7 +128,9 @@ def _step(
         push = near_gain / (eta * eta) / nominal_mass(rows, at)
         dx = read(rows, DRIFT_X, at) * momentum + read(rows, PULL_X, at) * pull + far_x * far_gain
         dy = read(rows, DRIFT_Y, at) * momentum + read(rows, PULL_Y, at) * pull + far_y * far_gain
-        move(now, then, rows, at, (dx + push_x * push, dy + push_y * push), h * (FASTEST / eta), size)
+        move(
+            now, then, rows, at, (dx + push_x * push, dy + push_y * push), h * (FASTEST / eta), size
+        )
 
 
 @inlined

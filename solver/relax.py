@@ -25,7 +25,9 @@ Work = Generator[None, None, T]  # pauses wherever an interface may want to redr
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.03, far=1.0, momentum=0.8, stiffness=10.0)
 FLOWING = Gains(near=0.1, far=1.0, momentum=0.8)
-MENDING = Gains(near=0.12, far=1.2, momentum=0.55)  # after a jolt, which would ring at more momentum
+MENDING = Gains(
+    near=0.12, far=1.2, momentum=0.55
+)  # after a jolt, which would ring at more momentum
 SETTLING_ROUNDS = (2, 4, 6, 10, 14, 18, 18)  # steps between sorts; dots move most at first
 CRYSTAL_ROUNDS = 24  # more of them, at a texture of 1
 POLISHING_STEPS = 16
@@ -105,7 +107,9 @@ def relax_classic(
     return blocks.result(density.ink, 4 * STRAY_REACH * density.typical_spacing)
 
 
-def _laid_out(swarm: Swarm, target: Target, mobility: Floats | float, carry: Carry | None) -> Blocks:
+def _laid_out(
+    swarm: Swarm, target: Target, mobility: Floats | float, carry: Carry | None
+) -> Blocks:
     blocks = Blocks(swarm, target.size, target.density.finest_spacing, mobility)
     if carry and carry.share is not None:
         blocks.set_row(CARRIED, carry.share)
@@ -114,12 +118,24 @@ def _laid_out(swarm: Swarm, target: Target, mobility: Floats | float, carry: Car
 
 def _advect(blocks: Blocks, carry: Carry | None, steps: int) -> None:
     if carry:
-        _midpoint(blocks.now, blocks.rows, carry.field, blocks.bounds, carry.travel / steps, carry.share is not None)
+        _midpoint(
+            blocks.now,
+            blocks.rows,
+            carry.field,
+            blocks.bounds,
+            carry.travel / steps,
+            carry.share is not None,
+        )
 
 
 @threaded
 def _midpoint(
-    now: Floats, rows: Floats, field: Floats, size: tuple[float, float], travel: float, limited: bool
+    now: Floats,
+    rows: Floats,
+    field: Floats,
+    size: tuple[float, float],
+    travel: float,
+    limited: bool,
 ) -> None:
     per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
     for block in prange(now.shape[1] // WIDTH):

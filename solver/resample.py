@@ -101,5 +101,8 @@ def filter_block(
         b *= np.float32(paired)
         for node in range(WIDTH):
             at = corner + node * stride
-            first, second = item(down, row * WIDTH + node), item(down, (row + paired) * WIDTH + node)
+            first, second = (
+                item(down, row * WIDTH + node),
+                item(down, (row + paired) * WIDTH + node),
+            )
             store(out, at, load(out, at) + a * first + b * second)

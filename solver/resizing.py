@@ -60,7 +60,21 @@ def resized_dots(
     bins = cells_of(swarm.position, ground.size, shape)
     position, level = read_only(swarm.position), read_only(swarm.level)
     size = float(ground.size[0]), float(ground.size[1])
-    _plan(position, level, room, spacing, free.copy(), bins, shape, ground.ink, size, levels, seed, plan, places)
+    _plan(
+        position,
+        level,
+        room,
+        spacing,
+        free.copy(),
+        bins,
+        shape,
+        ground.ink,
+        size,
+        levels,
+        seed,
+        plan,
+        places,
+    )
     parents, survivors = np.flatnonzero(plan == SPLITTING), np.flatnonzero(plan >= 0)
     if not len(parents) + len(survivors):
         return None
@@ -116,17 +130,60 @@ def _plan(
                 for side in (1, -1):
                     u, v = x + side * dx, y + side * dy
                     clear = clear and _is_inside(ink, size, u, v)
-                    clear = clear and _nearest(position, level, everyone, first, following, size, u, v, away, -1, dot, dot) < 0
+                    clear = (
+                        clear
+                        and _nearest(
+                            position,
+                            level,
+                            everyone,
+                            first,
+                            following,
+                            size,
+                            u,
+                            v,
+                            away,
+                            -1,
+                            dot,
+                            dot,
+                        )
+                        < 0
+                    )
                 if clear:
                     places[dot, 0], places[dot, 1] = x + dx, y + dy
                     break
             else:
                 plan[dot] = NOTHING
         elif free[dot]:
-            other = _nearest(position, level, free, first, following, size, x, y, SUPPORT * own, level[dot], dot, dot)
+            other = _nearest(
+                position,
+                level,
+                free,
+                first,
+                following,
+                size,
+                x,
+                y,
+                SUPPORT * own,
+                level[dot],
+                dot,
+                dot,
+            )
             if other >= 0:
                 u, v = (x + position[other, 0]) / 2, (y + position[other, 1]) / 2
-                crowded = _nearest(position, level, everyone, first, following, size, u, v, CLEARANCE * own, -1, dot, other)
+                crowded = _nearest(
+                    position,
+                    level,
+                    everyone,
+                    first,
+                    following,
+                    size,
+                    u,
+                    v,
+                    CLEARANCE * own,
+                    -1,
+                    dot,
+                    other,
+                )
                 if crowded < 0 and _is_inside(ink, size, u, v):
                     plan[dot], places[dot, 0], places[dot, 1] = other, u, v
                     free[dot] = free[other] = False
@@ -156,8 +213,12 @@ def _nearest(
     """The nearest allowed dot within reach, of any level if the wanted one is -1. Else -1."""
     per_x, per_y = first.shape[1] / size[0], first.shape[0] / size[1]
     best, found = reach * reach, -1
-    for j in range(max(int((y - reach) * per_y), 0), min(int((y + reach) * per_y) + 1, first.shape[0])):
-        for i in range(max(int((x - reach) * per_x), 0), min(int((x + reach) * per_x) + 1, first.shape[1])):
+    for j in range(
+        max(int((y - reach) * per_y), 0), min(int((y + reach) * per_y) + 1, first.shape[0])
+    ):
+        for i in range(
+            max(int((x - reach) * per_x), 0), min(int((x + reach) * per_x) + 1, first.shape[1])
+        ):
             dot = first[j, i]
             while dot >= 0:
                 distance = (position[dot, 0] - x) ** 2 + (position[dot, 1] - y) ** 2

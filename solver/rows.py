@@ -18,7 +18,9 @@ def shifted(position: Floats, x: float, y: float) -> Floats:
 
 
 def turned(position: Floats, angle: float) -> Floats:
-    return (_as_complex(position) * np.complex64(np.exp(1j * angle))).view(np.float32).reshape(-1, 2)
+    return (
+        (_as_complex(position) * np.complex64(np.exp(1j * angle))).view(np.float32).reshape(-1, 2)
+    )
 
 
 def lengths(vectors: Floats) -> Floats:

@@ -36,7 +36,11 @@ def distance_outside(region: Region, position: Floats) -> Floats:
 @kernel
 def _farthest(x: Floats, y: Floats, sides: Floats, distance: Floats) -> None:
     for start in range(0, len(x), 1024):
-        xs, ys, out = x[start : start + 1024], y[start : start + 1024], distance[start : start + 1024]
+        xs, ys, out = (
+            x[start : start + 1024],
+            y[start : start + 1024],
+            distance[start : start + 1024],
+        )
         for k in range(len(sides)):
             nx, ny, offset = sides[k, 0], sides[k, 1], sides[k, 2]
             for i in range(len(xs)):
@@ -59,12 +63,22 @@ def pushed_aside(region: Region, position: Floats, spread: float) -> Floats:
 
 @kernel
 def _push(
-    position: Floats, x: float, y: float, wide: float, tall: float, a: Floats, b: Floats, spread: float
+    position: Floats,
+    x: float,
+    y: float,
+    wide: float,
+    tall: float,
+    a: Floats,
+    b: Floats,
+    spread: float,
 ) -> None:
     for i in range(len(position)):
         dx, dy = position[i, 0] - x, position[i, 1] - y
         if abs(dx) < wide and abs(dy) < tall:
-            dx, size = dx if dx or dy else 1e-3, 0.0  # size: in copies of the region, about its centre
+            dx, size = (
+                dx if dx or dy else 1e-3,
+                0.0,
+            )  # size: in copies of the region, about its centre
             for k in range(len(a)):
                 size = max(size, dx * a[k] + dy * b[k])
             if size < spread:

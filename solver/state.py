@@ -34,7 +34,9 @@ class State:
         def unchanged(name: str) -> bool:
             layers = before.stipple.layers if before else ()
             pairs = zip(swarms, layers, strict=False)
-            return bool(layers) and all(getattr(a, name) is getattr(b.swarm, name) for a, b in pairs)
+            return bool(layers) and all(
+                getattr(a, name) is getattr(b.swarm, name) for a, b in pairs
+            )
 
         def joined(name: str) -> np.ndarray:
             arrays = [getattr(swarm, name) for swarm in swarms]

@@ -66,7 +66,9 @@ class Solver:
         applies = cue.mask and cue.settings.mask_limits == limited
         return inside_mask(self.library, cue, position) if applies else 1.0
 
-    def _loosened(self, state: State, before: State, hold: Floats | float, frame: int, cue_at: CueAt) -> State:
+    def _loosened(
+        self, state: State, before: State, hold: Floats | float, frame: int, cue_at: CueAt
+    ) -> State:
         cue, previous = cue_at(frame), cue_at(frame - 1)
         now, ids = state.homes, before.homes.id
         was = carried(before.homes.position, ids, now.id, now.position)
@@ -75,7 +77,9 @@ class Solver:
             dots = before.loose.carried_over(homes)
         else:
             dots = Loose(now.id, was, (now.position - was) * np.float32(cue.fps))
-        dots = loose.advanced(dots, homes, cue, previous.settings, self.library.size, loose.landing(frame, cue_at))
+        dots = loose.advanced(
+            dots, homes, cue, previous.settings, self.library.size, loose.landing(frame, cue_at)
+        )
         if not loose.is_disturbed(cue, hold) and np.array_equal(dots.position, now.position):
             return state
         if before.color is None and cue.settings.hold:
@@ -95,7 +99,11 @@ class Solver:
         for layer, target in zip(stipple.layers, targets, strict=True):
             position = layer.swarm.position
             carry = carry_for(target, cue, 0.0) if len(position) else None
-            way = vectors_at(carry.field, position, size) * np.float32(carry.travel) if carry else None
+            way = (
+                vectors_at(carry.field, position, size) * np.float32(carry.travel)
+                if carry
+                else None
+            )
             parts.append(np.zeros_like(position) if way is None else way)
         share = self._inside(cue, "flow", state.homes.position) * cue.fps
         return scaled(shifted(state.by_id(parts), *wind_of(cue, size[0])), share)

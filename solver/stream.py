@@ -41,7 +41,13 @@ def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Car
 
 
 def streamed(
-    swarm: Swarm, target: Target, cue: Cue, carry: Carry | None, heat: Heat, inside: Floats | None = None, changing: bool = False
+    swarm: Swarm,
+    target: Target,
+    cue: Cue,
+    carry: Carry | None,
+    heat: Heat,
+    inside: Floats | None = None,
+    changing: bool = False,
 ) -> tuple[Swarm, Heat]:
     """`inside` limits the flow to some dots. Without flow or heat, the same swarm comes back."""
     travel = abs(carry.travel) / target.spacing if carry else 0.0
@@ -56,7 +62,9 @@ def streamed(
         steps = min(math.ceil(needed), MOST_CLASSIC_STEPS)
         dt = min(needed / steps, 1) / classic.steps_a_second(cue.settings)
         return relax_classic(swarm, target, cue.settings, steps, dt, heat, carry), cooled(heat)
-    steps = min(max(math.ceil(travel / STEP_TRAVEL), CHANGING_STEPS if changing else STEPS[0]), STEPS[1])
+    steps = min(
+        max(math.ceil(travel / STEP_TRAVEL), CHANGING_STEPS if changing else STEPS[0]), STEPS[1]
+    )
     rounds = math.ceil(steps / (CHANGING_STEPS if changing else STEPS[0] + 1))
     for done in range(rounds):  # sorted afresh each time, as shear mixes the blocks
         some = (done + 1) * steps // rounds - done * steps // rounds

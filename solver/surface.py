@@ -31,7 +31,9 @@ class Surface:
     def __init__(self, ink: Floats, size: Size) -> None:
         self.ink, self.size, self.cell = ink, size, size[0] / ink.shape[1]
         self._points = _edge_points(ink)
-        self._nearest, self._distance = _marched(self._points, np.zeros(len(self._points)), ink.shape)
+        self._nearest, self._distance = _marched(
+            self._points, np.zeros(len(self._points)), ink.shape
+        )
 
     @cached_property
     def _feature_size(self) -> Floats:
@@ -40,7 +42,10 @@ class Surface:
         if not len(medial):
             return np.full_like(self.ink, sum(self.ink.shape))
         nearest = _marched(medial, np.zeros(len(medial)), self.ink.shape)[0]
-        column, row = (self._points[:, k].round().astype(int).clip(0, self.ink.shape[1 - k] - 1) for k in (0, 1))
+        column, row = (
+            self._points[:, k].round().astype(int).clip(0, self.ink.shape[1 - k] - 1)
+            for k in (0, 1)
+        )
         local = np.hypot(*(medial[nearest[row, column]] - self._points).T)
         return _marched(self._points, local, self.ink.shape)[1]
 
@@ -84,7 +89,11 @@ def _peaks(ink: Floats, slope: Floats, rows: np.ndarray, columns: np.ndarray) ->
     for k in range(len(rows)):
         j, i = rows[k] + 1, columns[k] + 1
         down = int(abs(ink[j + 1, i] - ink[j - 1, i]) > abs(ink[j, i + 1] - ink[j, i - 1]))
-        before, here, after = slope[j - down, i - 1 + down], slope[j, i], slope[j + down, i + 1 - down]
+        before, here, after = (
+            slope[j - down, i - 1 + down],
+            slope[j, i],
+            slope[j + down, i + 1 - down],
+        )
         if here > before and here >= after:
             shift = 0.5 * (before - after) / (before - 2 * here + after)
             points[count, 0], points[count, 1] = i - 1 + shift * (1 - down), j - 1 + shift * down
@@ -101,7 +110,12 @@ def _find_medial(ink: Floats, points: Floats, nearest: Ints, found: np.ndarray) 
                 j2, i2 = j + down, i + 1 - down
                 a, b = nearest[j, i], nearest[j2, i2]
                 if a != b and max(ink[j, i], ink[j2, i2]) > BARE:
-                    ax, ay, bx, by = points[a, 0] - i, points[a, 1] - j, points[b, 0] - i2, points[b, 1] - j2
+                    ax, ay, bx, by = (
+                        points[a, 0] - i,
+                        points[a, 1] - j,
+                        points[b, 0] - i2,
+                        points[b, 1] - j2,
+                    )
                     apart = (points[a, 0] - points[b, 0]) ** 2 + (points[a, 1] - points[b, 1]) ** 2
                     lengths = np.sqrt((ax * ax + ay * ay) * (bx * bx + by * by))
                     found[down, j, i] = apart > TWIG**2 and ax * bx + ay * by < ACROSS * lengths
@@ -134,7 +148,19 @@ def _march(points: Floats, head_start: Floats, nearest: Ints, value: Floats) -> 
             before[after[cell]] = cells + bucket
             settled[cell] = True
             j, i = divmod(np.int64(cell), columns)
-            _offer(points, head_start, np.int64(nearest[j, i]), i, j, bucket, nearest, value, settled, before, after)
+            _offer(
+                points,
+                head_start,
+                np.int64(nearest[j, i]),
+                i,
+                j,
+                bucket,
+                nearest,
+                value,
+                settled,
+                before,
+                after,
+            )
 
 
 @inlined

@@ -29,9 +29,14 @@ TRIES = 8  # places from which a newborn picks the inkiest
 
 
 def rebalanced(
-    swarm: Swarm, target: Target, wanted: Floats, hot: Floats, next_id: int, rng: np.random.Generator
+    swarm: Swarm,
+    target: Target,
+    wanted: Floats,
+    hot: Floats,
+    next_id: int,
+    rng: np.random.Generator,
 ) -> tuple[Swarm, Floats]:
-    """The swarm nearer to the `wanted` dots in each `hot` cell, and which of its dots are stranded."""
+    """The swarm nearer to the `wanted` dots in each `hot` cell, and its stranded dots."""
     size, shape = target.size, (wanted.shape[0], wanted.shape[1])
     cell = cells_of(swarm.position, size, shape)
     full = np.exp2(swarm.level, dtype=np.float32)
@@ -69,7 +74,9 @@ def rebalanced(
     growth[dying] = -rng.uniform(*RATES, np.count_nonzero(dying)) * full[dying]
     mass[dying] = _stepped(mass[dying], growth[dying], full[dying])
     kept = np.flatnonzero(mass)
-    born = _newborn(np.repeat(np.arange(demand.size), (-events).clip(0)), shape, target, next_id, rng)
+    born = _newborn(
+        np.repeat(np.arange(demand.size), (-events).clip(0)), shape, target, next_id, rng
+    )
     swarm = swarm.but(mass=mass, growth=growth).take(kept).joined(born)
     return swarm, np.r_[stranded[kept], np.zeros(len(born), np.bool_)]
 
@@ -81,7 +88,11 @@ def _stepped(mass: Floats, growth: Floats, full: Floats) -> Floats:
 
 
 def _newborn(
-    cells: np.ndarray, shape: tuple[int, int], target: Target, next_id: int, rng: np.random.Generator
+    cells: np.ndarray,
+    shape: tuple[int, int],
+    target: Target,
+    next_id: int,
+    rng: np.random.Generator,
 ) -> Swarm:
     row, column = np.divmod(cells, shape[1])
     places = np.c_[column, row][:, None] + rng.random((len(cells), TRIES, 2))
@@ -101,7 +112,9 @@ def _curve(shape: tuple[int, int]) -> np.ndarray:
 
 
 @kernel
-def _round_along(curve: np.ndarray, demand: Floats, death: float, birth: float, events: np.ndarray) -> None:
+def _round_along(
+    curve: np.ndarray, demand: Floats, death: float, birth: float, events: np.ndarray
+) -> None:
     """Whole deaths (positive) and births for each cell. What is left over passes to the next."""
     owed = 0.0
     for cell in curve:
