@@ -14,6 +14,7 @@ import flowing_stipple as fs
 from flowing_stipple.files.text import rows
 from flowing_stipple.solver.inks import CMYK
 from flowing_stipple.solver.srgb import to_linear
+from tests import pictures
 from tests.files.made_dots import made_dots
 
 WRITERS = {
@@ -68,6 +69,18 @@ def test_npz_and_csv_hold_every_attribute(tmp_path):
     assert headings == "id,x,y,radius,velocity_x,velocity_y,red,green,blue,alpha,ink,feature_size"
     expected = np.column_stack([getattr(dots, name) for name in names])
     np.testing.assert_allclose(np.loadtxt(lines, delimiter=","), expected, atol=1e-5)
+
+
+def test_npz_holds_levels_and_the_outline(tmp_path):
+    dots = fs.stipple(pictures.letters(), count=3000, levels=2, outline=True)
+    fs.write_npz(tmp_path / "a.npz", dots)
+    saved = np.load(tmp_path / "a.npz")
+    loops = np.split(saved["outline"], saved["outline_lengths"].cumsum()[:-1])
+    assert len(loops) == 5  # four letters and the hole in the O
+    for loop, expected in zip(loops, dots.outline, strict=True):
+        np.testing.assert_array_equal(loop, expected)
+    for name in ("level", "feature_size", "surface_distance"):
+        np.testing.assert_array_equal(saved[name], getattr(dots, name))
 
 
 @pytest.mark.parametrize("name", ["a.usda", "a.usd"])
