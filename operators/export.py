@@ -11,7 +11,6 @@ from bpy_extras.io_utils import ExportHelper
 from ..scene import canvas, live
 from ..scene.dot_nodes import export_look
 from ..scene.player import player_of
-from ..scene.stage import paper_color
 from ..solver.dots import Dots
 from .base import Stepping, Steps
 
@@ -60,7 +59,7 @@ class ExportSvg(Exporting):
         from ..files.svg import write_svg
 
         look = export_look(context.object)
-        paper = paper_color(context.object) if self.paper else None
+        paper = dots.paper if self.paper else None
         write_svg(path, dots, width_mm=self.width_mm, pen_mm=self.pen_mm, paper=paper, **look)
 
 

@@ -49,12 +49,12 @@ def make_blend(job: dict[str, Any]) -> None:
     look, modifier = job.get("look", {}), modifier_with(obj, dots_group)
     set_input(modifier, "Size", look.get("dot_size", 1))
     set_input(modifier, "Picture Colors", look.get("color", ()) is None)
-    if look.get("color"):
-        set_input(modifier, "Ink Color", (*to_linear(look["color"]).tolist(), 1.0))
     scene.collection.objects.link(obj)
     bpy.context.view_layer.objects.active = obj
     obj.select_set(True)
     set_stage(obj, scene, look.get("paper"))
+    if look.get("color"):
+        set_input(modifier, "Ink Color", (*to_linear(look["color"]).tolist(), 1.0))
     _save(job["out"])
 
 

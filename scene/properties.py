@@ -41,15 +41,17 @@ def _touch(self: PropertyGroup, context: bpy.types.Context) -> None:
 
 
 def _inks_changed(self: PropertyGroup, context: bpy.types.Context) -> None:
-    from .create import match_material
+    from .create import match_material  # these two import this file
+    from .stage import match_paper
 
     match_material(self.id_data)
+    match_paper(self.id_data)
     _touch(self, context)
 
 
 def _fixed(kind: Callable[..., Any], name: str, help: str, **more: Any) -> Any:
     """A property that takes no keyframes."""
-    return kind(name=name, description=help, options=set(), update=_touch, **more)
+    return kind(name=name, description=help, options=set(), **{"update": _touch} | more)
 
 
 def _color(name: str, help: str, **more: Any) -> Any:
@@ -151,7 +153,7 @@ def setting_property(name: str, **more: Any) -> Any:
     if name == "palette":
         return CollectionProperty(type=StippleInk, name=spec.label, options=set())
     if name == "paper":
-        return _color(spec.label, spec.help, default=spec.default)
+        return _color(spec.label, spec.help, default=spec.default, **more)
     unit = f". In {UNIT_WORDS.get(spec.unit, spec.unit)}" if spec.unit else ""
     options = {"ANIMATABLE"} if spec.keyable else set()
     common = {"name": spec.label, "description": spec.help + unit, "options": options, **more}
@@ -180,7 +182,7 @@ def _number_property(spec: Spec, low: Any, high: Any, common: dict[str, Any]) ->
 
 
 StippleProperties.__annotations__ = StippleProperties.__annotations__ | {
-    name: setting_property(name, update=_inks_changed if name == "inks" else _touch)
+    name: setting_property(name, update=_inks_changed if name in ("inks", "paper") else _touch)
     for name in SPECS
 }
 CLASSES = (StippleInk, StippleMorphTarget, StippleProperties)

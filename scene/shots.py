@@ -44,7 +44,14 @@ def _reveal(scene: Scene) -> Object:
     text.data.body, text.data.offset, text.data.space_character = "FLOW", 0.025, 1.08
     text.hide_viewport = text.hide_render = True
     obj = new_stipple(
-        scene, text, count=6000, viscosity=0, start="scattered", border="open", gravity=0, gather_time=1
+        scene,
+        text,
+        count=6000,
+        viscosity=0,
+        start="scattered",
+        border="open",
+        gravity=0,
+        gather_time=1,
     )
     obj.flowing_stipple.text_margin = 0.3
     key_linearly(obj, "flowing_stipple.hold", {6: 0, 12: 1, 72: 1, 84: 0})
@@ -73,7 +80,9 @@ def _stir(scene: Scene) -> Object:
 
 
 def _beat(scene: Scene) -> Object:
-    obj = new_stipple(scene, pictures.as_image("Rings", pictures.rings()), gather_time=0.35, count=10_000)
+    obj = new_stipple(
+        scene, pictures.as_image("Rings", pictures.rings()), gather_time=0.35, count=10_000
+    )
     spikes: dict[int, float] = {}
     for beat in range(6, scene.frame_end, BEAT_FRAMES):
         spikes |= {beat - 1: 0.0, beat + 1: 0.12, beat + 4: 0.0}

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import bpy
 from bpy.types import Object, Scene, SpaceView3D
 
-from ..solver.inks import BLACK, WHITE
-from ..solver.settings import Color, parse_color
+from ..solver.inks import BLACK, WHITE, is_dark, paper_color
+from ..solver.settings import Color, Settings
 from ..solver.srgb import to_linear
 from . import canvas
 from .dot_nodes import dots_group
@@ -22,12 +21,14 @@ CAMERA_HEIGHT = 0.9  # inside the default cube, which so stays out of the pictur
 PAPER_SIDE = 20 * canvas.LONGER_SIDE
 
 
-def set_stage(obj: Object, scene: Scene, paper: Sequence[float] | None = None) -> None:
+def set_stage(obj: Object, scene: Scene, paper: Color | None = None) -> None:
     """Calling it again refits the same camera and paper."""
     player = player_of(obj)
     player.refresh(obj, scene)
     _frame_camera(obj, scene, player.reader.size())
-    _lay_paper(obj, scene, tuple(paper or paper_color(obj)))
+    sheet = _child(obj, scene, "Paper", _paper_mesh)
+    sheet.location, sheet.hide_select = (0, 0, -10 * canvas.LAYER_HEIGHT), True
+    match_paper(obj, paper)
     view = scene.view_settings
     view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
     scene.render.dither_intensity = 0  # or white paper has specks
@@ -44,14 +45,6 @@ def preview_in(viewport: SpaceView3D) -> None:
     overlay.show_floor = overlay.show_ortho_grid = overlay.show_axis_x = overlay.show_axis_y = False
 
 
-def paper_color(obj: Object) -> Color:
-    """Display-encoded."""
-    props = obj.flowing_stipple
-    if props.inks == "palette":
-        return parse_color(props.paper)
-    return BLACK if props.invert and props.inks == "single" else WHITE
-
-
 def _frame_camera(obj: Object, scene: Scene, size: tuple[int, int]) -> None:
     camera = _child(obj, scene, "Camera", lambda name: bpy.data.cameras.new(name))
     camera.location, camera.rotation_euler = (0, 0, CAMERA_HEIGHT), (0, 0, 0)
@@ -66,18 +59,21 @@ def _frame_camera(obj: Object, scene: Scene, size: tuple[int, int]) -> None:
     scene.camera = camera
 
 
-def _lay_paper(obj: Object, scene: Scene, color: tuple[float, ...]) -> None:
-    paper = _child(obj, scene, "Paper", _paper_mesh)
-    paper.location, paper.hide_select = (0, 0, -10 * canvas.LAYER_HEIGHT), True
+def match_paper(obj: Object, color: Color | None = None) -> None:
+    """Colours the stipple's paper, if it has any, and keeps a black or white ink visible on it."""
+    props = obj.flowing_stipple
+    inks = Settings(inks=props.inks, paper=tuple(props.paper), invert=props.invert)
+    color = color or paper_color(inks)
     linear = (*to_linear(color).tolist(), 1)
-    material = paper.active_material
-    if material and "Ink" in material.node_tree.nodes:
-        material.node_tree.nodes["Ink"].inputs["Color"].default_value = linear
-        material.diffuse_color = linear
+    papers = [child for child in obj.children if child.get(ROLE) == "Paper"]
+    for material in (paper.active_material for paper in papers):
+        if material and "Ink" in material.node_tree.nodes:
+            material.node_tree.nodes["Ink"].inputs["Color"].default_value = linear
+            material.diffuse_color = linear
     modifier = modifier_with(obj, dots_group)
-    ink = modifier and get_input(modifier, "Ink Color")
-    if ink and tuple(ink)[:3] == color and color in (BLACK, WHITE):
-        set_input(modifier, "Ink Color", (*(WHITE if color == BLACK else BLACK), 1.0))
+    ink = papers and modifier and get_input(modifier, "Ink Color")
+    if ink and tuple(ink)[:3] in (BLACK, WHITE):
+        set_input(modifier, "Ink Color", (*(WHITE if is_dark(color) else BLACK), 1.0))
 
 
 def _paper_mesh(name: str) -> Any:

@@ -83,7 +83,7 @@ def stage(size=(48, 32), engine="CYCLES", samples=1):
     render.resolution_x, render.resolution_y = size
     render.engine, render.image_settings.color_mode = engine, "RGB"
     scene.cycles.samples = scene.eevee.taa_render_samples = samples
-    scene.cycles.use_denoising = False
+    scene.cycles.use_denoising = scene.eevee.use_shadows = False
     bpy.ops.flowing_stipple.setup_scene()
     scene.camera.data.ortho_scale = 2
 

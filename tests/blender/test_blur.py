@@ -18,26 +18,23 @@ def variance(picture, centre, direction):
     return np.cov((offsets @ direction).ravel(), aweights=ink.ravel(), bias=True)
 
 
-@pytest.mark.parametrize("baked", [False, True])
 @pytest.mark.parametrize("shape", ["Discs", "Points"])
 @pytest.mark.parametrize("engine", ENGINES)
-def test_streaks_are_as_long_as_the_motion_while_the_count_changes(
-    tmp_path, scene, engine, shape, baked
-):
+def test_streaks_are_as_long_as_the_motion_while_the_count_changes(tmp_path, scene, engine, shape):
     grey = pictures.save(np.full((SIDE, SIDE), 250, np.uint8), tmp_path / "grey.png")
     obj = add(grey, flow_speed=1.2, swirl_size=1)
     key(obj, "flowing_stipple.count", {1: 12, 8: 26})
     look(obj, Shape=shape)
-    stage((SIDE, SIDE), engine, samples=16 if engine == "CYCLES" else 8)
+    stage((SIDE, SIDE), engine, samples=16 if engine == "CYCLES" else 4)
     assert len({len(at(obj, frame)) for frame in (FRAME - 1, FRAME, FRAME + 1)}) > 1
     centres = in_pixels(at(obj, FRAME), (SIDE, SIDE))
     steps = attribute(obj.data, "velocity")[:, :2] * (1, -1) * SIDE / 2 / 24
     radii = attribute(obj.data, "radius")
-    if baked:
-        bpy.ops.flowing_stipple.bake()
     sharp = render(FRAME)
     scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 0.9
-    blurred = render(FRAME)
+    live = render(FRAME)
+    bpy.ops.flowing_stipple.bake()
+    baked = render(FRAME)
 
     gaps = np.linalg.norm(centres - centres[:, None], axis=2) + SIDE * np.eye(len(centres))
     alone = (gaps.min(axis=1) > 2 * REACH) & (
@@ -46,12 +43,11 @@ def test_streaks_are_as_long_as_the_motion_while_the_count_changes(
     lengths = 0.9 * np.linalg.norm(steps, axis=1)
     chosen = np.flatnonzero(alone & (lengths > 3) & (lengths < 10) & (radii > 0.9 * radii.max()))
     assert len(chosen) >= 3
-    ratios = []
-    for dot in chosen:
-        where = centres[dot], steps[dot] / np.linalg.norm(steps[dot])
-        added = variance(blurred, *where) - variance(sharp, *where)
-        ratios.append(np.sqrt(12 * max(added, 0)) / lengths[dot])
-    assert np.median(ratios) == pytest.approx(1, abs=0.2)
+    places = [(centres[dot], steps[dot] / np.linalg.norm(steps[dot])) for dot in chosen]
+    for blurred in (live, baked):
+        added = np.array([variance(blurred, *place) - variance(sharp, *place) for place in places])
+        streaks = np.sqrt(12 * added.clip(0))
+        assert np.median(streaks / lengths[chosen]) == pytest.approx(1, abs=0.2)
 
 
 @pytest.mark.parametrize("position", ["START", "CENTER", "END"])

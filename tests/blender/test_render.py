@@ -74,6 +74,14 @@ def test_an_inverted_stipple_is_staged_light_on_dark(animal):
     assert picture[:2, :12].mean() > 0.75
 
 
+def test_the_paper_follows_a_palette(animal):
+    stage()
+    animal.flowing_stipple.inks, animal.flowing_stipple.paper = "palette", (0.1, 0.1, 0.3)
+    animal.flowing_stipple.palette[0].color = 1, 1, 1
+    look(animal, Show_Dots=False)
+    np.testing.assert_allclose(render()[0, 0], to_linear((0.1, 0.1, 0.3)), atol=0.003)
+
+
 @pytest.mark.parametrize("size", [(30, 60), (60, 30)])
 @pytest.mark.parametrize("moved", [False, True])
 def test_the_camera_frames_the_stipple(tmp_path, size, moved):
