@@ -94,6 +94,7 @@ def _main() -> None:
     except (ValueError, RuntimeError, OSError) as error:
         print(" ".join(str(error).split()), file=sys.stderr, flush=True)
         os._exit(1)  # Blender's own farewell would hide the cause
+    os._exit(0)  # bpy 4.5 hangs at exit while properties are registered
 
 
 if __name__ == "__main__":

@@ -54,9 +54,8 @@ def _reveal(scene: Scene) -> Object:
         gather_time=1,
     )
     obj.flowing_stipple.text_margin = 0.3
-    key_linearly(obj, "flowing_stipple.hold", {6: 0, 12: 1, 72: 1, 84: 0})
+    key_linearly(obj, "flowing_stipple.hold", {6: 0, 42: 1, 72: 1, 84: 0})
     key_linearly(obj, "flowing_stipple.flow_speed", {30: 0.04, 48: 0})
-    key_linearly(obj, "flowing_stipple.burst", {76: 0, 100: 0.06})
     forces = obj.flowing_stipple.forces = _collection(scene, "Forces")
     wind, gusts = _field(scene, forces, "WIND"), _field(scene, forces, "TURBULENCE")
     wind.location.x, wind.rotation_euler = -1.4, (0, math.pi / 2, 0.25)

@@ -1,5 +1,7 @@
 """Panels, menus and preferences. `register` registers the whole add-on."""
 
+import atexit
+
 import bpy
 
 from ..operators import add, bake, edit, examples, export
@@ -24,9 +26,14 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for part in (handlers, menus, notices):
         part.register()
+    if bpy.app.module:  # bpy 4.5 hangs or crashes at exit while an add-on is still registered
+        atexit.register(unregister)
 
 
 def unregister() -> None:
+    atexit.unregister(unregister)
+    if not preferences.Preferences.is_registered:
+        return
     for part in (notices, menus, handlers):
         part.unregister()
     for cls in reversed(CLASSES):

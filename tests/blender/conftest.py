@@ -10,7 +10,7 @@ from tests.blender.support import reset
 def addon():
     flowing_stipple.register()
     yield
-    flowing_stipple.unregister()  # bpy 4.5 hangs at exit if a handler is left
+    flowing_stipple.unregister()
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What the Blender tests share."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -119,6 +120,6 @@ def reopen(path):
 def run_python(code, timeout=300):
     """Runs `code` in a Blender module of its own."""
     program = f"import bpy, os, sys\n{code}\nsys.stdout.flush()\nos._exit(0)"
-    return subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, timeout=timeout
-    )
+    environment = os.environ | {"PWD": os.getcwd()}  # Blender trusts it over the real one
+    command = [sys.executable, "-c", program]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)

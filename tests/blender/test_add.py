@@ -1,5 +1,8 @@
 """Making a stipple, and what its mesh holds."""
 
+import subprocess
+import sys
+
 import bpy
 import numpy as np
 import pytest
@@ -30,6 +33,15 @@ assert handlers() == before
 assert not hasattr(bpy.context.object, "flowing_stipple")
 """)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_script_that_never_disables_the_add_on_still_exits(photo):
+    script = f"""
+import bpy, flowing_stipple
+flowing_stipple.register()
+bpy.ops.flowing_stipple.add(filepath={str(photo)!r}, count=100)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=200).returncode == 0
 
 
 def test_the_mesh_holds_the_dots_that_python_gives(tmp_path):

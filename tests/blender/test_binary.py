@@ -45,6 +45,7 @@ class Farm:
     def run(self, *arguments, profile="with", check=True, display=None):
         environment = os.environ | {"BLENDER_USER_RESOURCES": str(self.folder / profile)}
         environment.pop("PYTHONPATH", None)
+        environment["PWD"] = str(self.job)
         environment |= {"DISPLAY": display} if display else {}
         done = subprocess.run(
             [self.binary, *map(str, arguments)],
