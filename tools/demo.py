@@ -24,7 +24,8 @@ def render_frames(width: int, step: int, samples: int) -> list[Image.Image]:
     with tempfile.TemporaryDirectory() as folder:
         render.filepath = f"{folder}/"
         bpy.ops.render.render(animation=True)
-        return [Image.open(path).convert("L") for path in sorted(Path(folder).iterdir())]
+        frames = (Image.open(path).convert("L") for path in sorted(Path(folder).iterdir()))
+        return [frame.point(lambda grey: round(grey / 51) * 51) for frame in frames]  # packs small
 
 
 def contact_sheet(frames: list[Image.Image]) -> Image.Image:
