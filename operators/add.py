@@ -1,5 +1,6 @@
 """Add > Flowing Stipple."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -15,6 +16,17 @@ from ..solver.errors import StippleError
 from .base import Reporting, announce_compiling, select_only, viewport_of
 
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+TAB = "Stipple"
+
+
+def _show_tab() -> None:
+    """A sidebar knows its tabs only after it has been drawn."""
+    for area in (a for window in bpy.context.window_manager.windows for a in window.screen.areas):
+        for region in area.regions if area.type == "VIEW_3D" else ():
+            if region.type == "UI":
+                with suppress(AttributeError, TypeError):  # it is closed
+                    region.active_panel_category = TAB
+                region.tag_redraw()
 
 
 class Adding(Reporting):
@@ -44,7 +56,7 @@ class Adding(Reporting):
         live.show(obj, scene, live.Occasion(self.patient))
         if viewport:
             viewport.show_region_ui = True
-            self.report({"INFO"}, "To see it on paper, press Set Up Scene in the Stipple sidebar")
+            bpy.app.timers.register(_show_tab, first_interval=0.05)
         if not scene.render.use_lock_interface:
             scene.render.use_lock_interface = True
             self.report({"INFO"}, "Switched on Render > Lock Interface, which keeps renders safe")

@@ -159,9 +159,18 @@ def _closing(*unused: Any) -> None:
 @persistent
 def _opened(*unused: Any) -> None:
     scratch.purge()  # an autosave has it
-    if not bpy.app.background:
-        for obj in stipples():
-            obj.update_tag(refresh={"OBJECT"})  # which calls `_edited`
+    _wake_soon()
+
+
+def _wake_soon() -> None:
+    """Blender calls no handler for a file's first evaluation."""
+    if not (bpy.app.background or bpy.app.timers.is_registered(_wake)):
+        bpy.app.timers.register(_wake, first_interval=0.1)
+
+
+def _wake() -> None:
+    for obj in stipples():
+        obj.update_tag(refresh={"OBJECT"})  # which leads to `_edited`
 
 
 HANDLERS: dict[str, Callable[..., None]] = {
@@ -185,12 +194,15 @@ def register() -> None:
         jit_cache.use_folder(bpy.utils.extension_path_user(PACKAGE, path="kernels"))
     for event, handler in HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
+    _wake_soon()
 
 
 def unregister() -> None:
     for event, handler in HANDLERS.items():
         with suppress(ValueError):  # a script may have cleared the list
             getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(_wake):
+        bpy.app.timers.unregister(_wake)
     _closing()
     if hasattr(bpy.data, "scenes"):  # out of reach while Blender starts or quits
         scratch.purge()

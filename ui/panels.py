@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel
 
+from ..operators.add import TAB
 from ..scene import baked
 from ..scene.dot_nodes import dots_group
 from ..scene.nodes import get_input, input_slot, modifier_with
@@ -64,7 +65,7 @@ def _paragraph(layout: Any, context: Context, text: str, icon: str) -> None:
 class Sidebar(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
-    bl_category = "Stipple"
+    bl_category = TAB
 
 
 class Main(Sidebar):

@@ -16,6 +16,9 @@ def session():
     area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
     statuses = sys.modules[f"{PACKAGE}.scene.status"].statuses
 
+    while obj.session_uid not in sys.modules[f"{PACKAGE}.scene.player"].players:
+        yield  # opening the file is enough to bring it to life
+
     scene.render.filepath, obj.flowing_stipple.draft = sys.argv[-1], 30
     context.preferences.view.render_display_type = "NONE"
     with context.temp_override(window=window, area=area):
