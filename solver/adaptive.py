@@ -12,6 +12,7 @@ from .cue import Cue
 from .density import Density, Size
 from .dots import Floats
 from .grids import splat_rows
+from .jit import f32
 from .motion import blurred
 from .resample import TENT, resized
 from .resizing import MERGE, SPLIT, SUPPORT, Ground, Resized, resized_dots
@@ -48,7 +49,7 @@ class Shape:
             abs(shifted(swarm.position, -size[0] / 2, -size[1] / 2)) < np.divide(size, 2) + 1
         ).all(axis=1)
         fill = splat_rows(swarm.position, swarm.mass * on_canvas, size, shape)
-        fill = fill * np.float32(dot_area * math.prod(shape) / (size[0] * size[1]))
+        fill = fill * f32(dot_area * math.prod(shape) / (size[0] * size[1]))
         return cls((2 * fill - 0.5).clip(0, 1), size, dot_area, fill)
 
     @cached_property
@@ -71,7 +72,7 @@ class Shape:
 
     @cached_property
     def _spacing(self) -> Floats:
-        return np.sqrt(np.float32(self.dot_area) / self._tone)
+        return np.sqrt(f32(self.dot_area) / self._tone)
 
     def typical_mass(self, levels: int) -> float:
         sample = seeded(
@@ -102,8 +103,8 @@ class Attention(NamedTuple):
         cue, settings, width = self.cue, self.cue.settings, shape.size[0]
         distance, feature_size = shape.surface.at(position)
         support, most = (
-            spacing * np.float32(SUPPORT),
-            np.float32(1.1 * MERGE * 2 ** (settings.levels / 2)),
+            spacing * f32(SUPPORT),
+            f32(1.1 * MERGE * 2 ** (settings.levels / 2)),
         )
         room, watched = feature_size / support, []
         if self.importance is not None:
@@ -112,15 +113,13 @@ class Attention(NamedTuple):
             )
         if cue.focus:
             away = lengths(shifted(position, -cue.focus[0], -cue.focus[1]))
-            watched.append((2 - away / np.float32(settings.focus_radius * width)).clip(0, 1))
+            watched.append((2 - away / f32(settings.focus_radius * width)).clip(0, 1))
         if watched:
-            room = np.minimum(room * np.float32(UNWATCHED), most) * (1 - np.maximum.reduce(watched))
+            room = np.minimum(room * f32(UNWATCHED), most) * (1 - np.maximum.reduce(watched))
         if settings.crisp_edges:
             room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) * most)
         if cue.view:
-            unseen = (distance_outside(cue.view, position) / np.float32(VIEW_MARGIN * width)).clip(
-                0, 1
-            )
+            unseen = (distance_outside(cue.view, position) / f32(VIEW_MARGIN * width)).clip(0, 1)
             room = np.maximum(room, unseen * most)
         return room.astype(np.float32, copy=False)
 

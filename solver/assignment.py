@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .dots import Floats, Ints
-from .jit import inlined, kernel, prange, threaded
+from .jit import f32, i64, inlined, kernel, prange, threaded
 from .lanes import (
     WIDTH,
     bits,
@@ -21,7 +21,7 @@ from .lanes import (
 
 GROUP = 64
 CHOICES = 2 * WIDTH  # goals that a bidder considers
-FAR = np.float32(1e30)
+FAR = f32(1e30)
 
 
 @threaded
@@ -32,7 +32,7 @@ def solve_groups(start: Floats, goal: Floats, order: Ints, partner: Ints) -> Non
     for batch in prange(batches):
         cost, work = np.empty((GROUP, GROUP), np.float32), np.empty((4, GROUP), np.float32)
         links = np.empty((4, GROUP), np.int32)
-        for group in range(np.int64(batch), groups, batches):
+        for group in range(i64(batch), groups, batches):
             _solve_group(
                 start, goal, order[group * GROUP : (group + 1) * GROUP], partner, cost, work, links
             )
@@ -49,9 +49,9 @@ def _solve_group(
         store(cost, i * WIDTH, spread(0))
     for axis in range(2):
         # A common shift doesn't change the best pairing, but without one it is found much sooner.
-        shift = np.float32(0)
+        shift = f32(0)
         for k in range(GROUP):
-            work[0, k] = goal[goals[k], axis] if k < count else np.float32(1e9)
+            work[0, k] = goal[goals[k], axis] if k < count else f32(1e9)
             shift += (work[0, k] - start[rows[k], axis]) / count if k < count else 0
         for i in range(count):
             for at in range(0, GROUP, WIDTH):
@@ -82,7 +82,7 @@ def _assign(
             store(distance, at, spread(FAR))
             store(closed, at, spread(0))
             store(reached, at, spread(FAR))
-        row, offset, column, nearest = new, np.float32(0), 0, np.float32(0)
+        row, offset, column, nearest = new, f32(0), 0, f32(0)
         while row >= 0:
             best = spread(FAR)
             for at in range(0, GROUP, WIDTH):

@@ -7,7 +7,7 @@ import numpy as np
 from .density import Size
 from .dots import Floats, Ints
 from .hilbert import curve_order
-from .jit import inlined, prange, read_only, threaded
+from .jit import f32, i64, inlined, prange, read_only, threaded
 from .lanes import (
     WIDTH,
     Lanes,
@@ -29,6 +29,7 @@ from .swarm import Swarm
 ROWS = 11
 DRIFT_X, DRIFT_Y, MASS, LEVEL, MOBILITY, CARRIED, PRESSURE = range(7)
 SUPPORT, PULL_X, PULL_Y, FILL = range(7, ROWS)  # in the order of an ink field's channels
+MOST_RINGS = 48  # of ink cells, searched for a stray dot
 ANYWHERE = np.ones((1, 1), np.float32)
 
 
@@ -41,7 +42,7 @@ class Blocks:
 
     def __init__(self, swarm: Swarm, size: Size, spacing: float, mobility: Floats | float) -> None:
         self.swarm, self.size, self.count = swarm, size, len(swarm)
-        self.bounds = np.float32(size[0]), np.float32(size[1])
+        self.bounds = f32(size[0]), f32(size[1])
         self.order = curve_order(swarm.position, max(size), 2 * spacing)
         padded = -(-self.count // WIDTH) * WIDTH
         memory = scratch("blocks", (4 + ROWS, padded), np.float32)
@@ -66,7 +67,7 @@ class Blocks:
         """Dots on blank paper go to the nearest `ink` within `reach` pixels."""
         position, drift = np.empty_like(self.swarm.position), np.empty_like(self.swarm.drift)
         per_x, per_y = ink.shape[1] / self.size[0], ink.shape[0] / self.size[1]
-        rings = int(reach * per_x) + 2
+        rings = min(int(reach * per_x) + 2, MOST_RINGS)
         _put_back(self.order, self.now, self.rows, ink, per_x, per_y, rings, position, drift)
         return self.swarm.but(position=position, drift=drift)
 
@@ -92,7 +93,7 @@ def _lay_out(
     rows: Floats,
 ) -> None:
     for block in prange(now.shape[1] // WIDTH):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         dot = gather(order, min(lane_numbers() + at, len(order) - 1))
         place, motion = gather2(position, dot * 2), gather2(drift, dot * 2)
         for axis in range(2):
@@ -119,9 +120,9 @@ def _put_back(
     for k in prange(len(order)):
         x, y = now[0, k], now[1, k]
         i, j = min(int(x * per_x), ink.shape[1] - 1), min(int(y * per_y), ink.shape[0] - 1)
-        if item(ink, j * ink.shape[1] + i) <= 0:
+        if item(ink, j * ink.shape[1] + i) <= 0 and rows[MOBILITY, k] > 0:
             u, v = _nearest_ink(ink, x * per_x, y * per_y, i, j, rings)
-            x, y = np.float32(u / per_x), np.float32(v / per_y)
+            x, y = f32(u / per_x), f32(v / per_y)
         dot = np.uintp(order[k])
         position[dot, 0], position[dot, 1] = x, y
         drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, k], rows[DRIFT_Y, k]

@@ -19,7 +19,7 @@ from .blocks import DRIFT_X, DRIFT_Y, MASS, PRESSURE, SUPPORT, Blocks, move, rea
 from .density import Density
 from .dots import Floats, Ints
 from .grids import corner_means, sample_vectors, slopes
-from .jit import inlined, prange, threaded
+from .jit import f32, i64, inlined, prange, threaded
 from .lanes import WIDTH, Lanes, exp2, item, log2, spread, sqrt
 from .neighbours import images, mirrored
 from .resample import TENT, resized
@@ -46,7 +46,7 @@ class RestDensity(NamedTuple):
         spacing = density.typical_spacing
         cell = max(spacing / 2, math.sqrt(density.area / (8 * density.dots + 1e6)))
         rows, columns = shape = density.shape_for(cell)
-        cells = resized(density.at_scale(cell), shape, TENT) / np.float32(density.dot_area)
+        cells = resized(density.at_scale(cell), shape, TENT) / f32(density.dot_area)
         corners = corner_means(cells)
         slope = slopes(cells, columns / density.size[0], rows / density.size[1])
         return cls(SUPPORT_SPACINGS * spacing, spacing**-2, np.dstack([corners, corners]), slope)
@@ -142,7 +142,7 @@ def _pressures(
     exponent: float,
 ) -> None:
     for block in prange(len(spans)):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         density = _sums(now, rows, entries, spans, at, size)[0]  # the compiler drops the rest
         ratio = min(density / max(_field_at(rest, now, at, size)[0], thinnest), DENSEST)
         pressure = (exp2(log2(ratio) * exponent) - 1) * tait
@@ -162,7 +162,7 @@ def _step(
     fall: float,
 ) -> None:
     for block in prange(len(spans)):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         _, push_x, push_y = _sums(now, rows, entries, spans, at, size)
         up_x, up_y = _field_at(slope, now, at, size)
         dx = read(rows, DRIFT_X, at) * (1 - DRAG) + push_x + up_x * pull

@@ -6,7 +6,7 @@ import numpy as np
 
 from .density import Size
 from .dots import Floats
-from .jit import kernel, prange, read_only, threaded
+from .jit import f32, i64, kernel, prange, read_only, threaded
 from .lanes import WIDTH, blend4, gather2, interleave, lane_numbers, spread, to_floats, to_ints
 from .picture import Pixels
 
@@ -47,11 +47,11 @@ def _average(pixels: Pixels, scale: float, grid: Floats) -> None:
     for j in range(rows * SAMPLES):
         row, out = pixels[int((j + 0.5) * height / (rows * SAMPLES))], grid[j // SAMPLES]
         for i in range(columns):
-            r = g = b = a = np.float32(0)
+            r = g = b = a = f32(0)
             for k in range(SAMPLES):
                 x = xs[i * SAMPLES + k]
-                alpha = np.float32(1 if channels % 2 else row[x, channels - 1] * scale)
-                weight = alpha * np.float32(scale)
+                alpha = f32(1 if channels % 2 else row[x, channels - 1] * scale)
+                weight = alpha * f32(scale)
                 r, g, b = (
                     r + row[x, 0] * weight,
                     g + row[x, green] * weight,
@@ -74,7 +74,7 @@ def _sample(
 ) -> None:
     rows, columns = grid.shape[0], grid.shape[1]
     for block in prange(len(out) // WIDTH):
-        first = np.int64(block) * WIDTH
+        first = i64(block) * WIDTH
         x, y = gather2(position, min(lane_numbers() + first, len(position) - 1) * 2)
         u = min(max(x * scale[0] + shift[0], 0), columns - 1)
         v = min(max(y * scale[1] + shift[1], 0), rows - 1)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .settings import Color
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # always float32, which type checkers lose track of in sums
 Ints = NDArray[np.int32]
 
 

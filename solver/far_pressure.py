@@ -7,6 +7,7 @@ import numpy as np
 from .density import Density
 from .dots import Floats
 from .grids import slopes, splat
+from .jit import f32
 from .multigrid import Poisson
 
 CELL = 1.5  # mean spacings
@@ -24,14 +25,14 @@ class FarPressure:
         self.shape = rows, columns = density.shape_for(CELL * density.mean_spacing * mass**0.5)
         self.target = density.smoothed(self.shape)
         self.wide, self.tall = self.size[0] / columns, self.size[1] / rows
-        held = np.maximum(self.target, 0) + np.float32(BLANK * mass)
+        held = np.maximum(self.target, 0) + f32(BLANK * mass)
         across = np.zeros((rows, columns + 1), np.float32)
         down = np.zeros((rows + 1, columns), np.float32)
         across[:, 1:-1] = np.maximum(held[:, 1:], held[:, :-1]) / self.wide**2
         down[1:-1] = np.maximum(held[1:], held[:-1]) / self.tall**2
-        self._total = max(self.target.sum(), np.float32(1e-9))
+        self._total = max(self.target.sum(), f32(1e-9))
         self._poisson = Poisson(across, down, held / max(self.size) ** 2)
-        self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + np.float32(SPARSE * mass))
+        self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + f32(SPARSE * mass))
 
     def displacement(self, x: Floats, y: Floats, mass: Floats) -> Floats:
         """In pixels, on the grid's corners."""

@@ -15,15 +15,16 @@ import numpy as np
 
 from .density import Density
 from .dots import Floats
-from .jit import kernel
+from .jit import f32, kernel
 from .multigrid import Poisson
 from .resample import B_SPLINE, resized
 from .settings import SPECS, Settings
 
 CELL = 1.0  # typical spacings
 FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many, and no more
-BLANK = 2e-3  # of the typical density: paper conducts this little
-TOLERANCE, MOST_CYCLES = 3e-3, 40
+BLANK = 2e-3  # of the mean density: paper conducts this little
+FASTEST = 6.0  # mean speeds; only on paper, or through a bottleneck, would the flow pass that
+TOLERANCE, MOST_CYCLES = 3e-3, 80
 SAMPLES = 2048  # places at which the mean speed is measured
 WAVES = 24
 
@@ -40,7 +41,7 @@ def noise(seed: int, number: int, size: float, x: np.ndarray, y: np.ndarray) -> 
     down = np.outer(wave * np.sin(angle), y)
     rows = (np.r_[np.cos(down), np.sin(down)] / np.r_[wave, wave][:, None]).astype(np.float32)
     columns = np.r_[np.sin(across), np.cos(across)].astype(np.float32)
-    return np.einsum("kj,ki->ji", rows, columns) / np.float32(math.sqrt(WAVES / 2))
+    return np.einsum("kj,ki->ji", rows, columns) / f32(math.sqrt(WAVES / 2))
 
 
 def blend_for(settings: Settings, phase: float) -> Blend:
@@ -70,9 +71,10 @@ class Flow:
         cell = max(CELL * density.typical_spacing, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
         self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
-        typical = np.float32(self.wide * self.tall / density.typical_spacing**2)
+        typical = f32(self.wide * self.tall / density.typical_spacing**2)
         self.ink = np.maximum(density.smoothed(self.shape), 0) / typical
-        padded = np.pad(self.ink + np.float32(BLANK), 1, "edge")
+        self.blank = f32(BLANK * self.ink.mean())
+        padded = np.pad(self.ink + self.blank, 1, "edge")
         self.on_sides = (padded[:, 1:] + padded[:, :-1]) / 2
         self.on_tops = (padded[1:] + padded[:-1]) / 2
         self._solved: dict[Pattern, Floats] = {}
@@ -90,7 +92,7 @@ class Flow:
         scale = _per_mean_speed(sampled)
         total = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
         for name, weight in blend.items():
-            _add(total.ravel(), self._solved[name].ravel(), np.float32(weight * scale))
+            _add(total.ravel(), self._solved[name].ravel(), f32(weight * scale))
         return total
 
     def _wanted(self, name: Pattern) -> Floats:
@@ -104,14 +106,14 @@ class Flow:
             case ("lanes", float(angle), float(size)):
                 angle, wave = math.radians(angle), math.pi / (size * width)
                 across = math.sin(angle) * x + math.cos(angle) * y[:, None]
-                return np.float32(np.sin(wave * across) / wave)
+                return f32(np.sin(wave * across) / wave)
         corners = len(y), len(x)
         broad = self.density.smoothed(self.density.shape_for(max(width / 64, self.wide)))
         lines = resized(broad - broad.mean(), corners, B_SPLINE)
         steepness = np.hypot(*np.gradient(lines, self.tall, self.wide)).mean()
         # A flat picture has no contours; a trace of swirl keeps its dots moving.
         trace = 0.02 * noise(self.seed, 0, width / 4, x, y)
-        return np.float32(lines / (steepness + 1e-4 * broad.mean() / width) + trace)
+        return f32(lines / (steepness + 1e-4 * broad.mean() / width) + trace)
 
     def _nearest(self, wanted: Floats) -> Floats:
         inner = wanted[1:-1, 1:-1]
@@ -124,7 +126,7 @@ class Flow:
         field[..., 0] = (padded[2:, 1:-1] - padded[:-2, 1:-1]) / (ink * self.tall)
         field[..., 1] = (padded[1:-1, :-2] - padded[1:-1, 2:]) / (ink * self.wide)
         field *= _per_mean_speed(self._sampled(field))
-        return field
+        return field.clip(-FASTEST, FASTEST)
 
     @cached_property
     def _poisson(self) -> Poisson:
@@ -134,7 +136,9 @@ class Flow:
 
     @cached_property
     def _samples(self) -> np.ndarray:
-        running = np.cumsum(self.on_sides[1:] + self.on_sides[:-1] - 2 * BLANK, dtype=np.float64)
+        running = np.cumsum(
+            self.on_sides[1:] + self.on_sides[:-1] - 2 * self.blank, dtype=np.float64
+        )
         shares = (np.arange(SAMPLES) + np.random.default_rng(0).random(SAMPLES)) / SAMPLES
         return np.searchsorted(running, shares * running[-1]).clip(0, running.size - 1)
 

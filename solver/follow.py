@@ -9,6 +9,7 @@ import numpy as np
 
 from .dots import Floats
 from .grids import corner_means, vectors_at
+from .jit import f32
 from .motion import blurred, changed, motion
 from .resample import TENT, resized
 from .rows import bounced, cells_of, scaled, shifted
@@ -43,7 +44,7 @@ def _coarse_ink(target: Target, count: int) -> Floats:
     shape = density.shape_for(
         max(CELL * math.sqrt(density.dot_area), math.sqrt(density.area / most))
     )
-    return density.smoothed(shape) * np.float32(density.dot_area * math.prod(shape) / density.area)
+    return density.smoothed(shape) * f32(density.dot_area * math.prod(shape) / density.area)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +75,7 @@ def change_of(memory: Memory, target: Target, count: int, recount: float) -> Cha
     memory = Memory(now, np.where(heat > 0.9, now, accepted), np.maximum(heat, hot))
     cells = (u, target.size[0] / columns), (v, target.size[1] / rows)
     travel = [
-        corner_means(part * (near * 3 - 0.3).clip(0, 1)) * np.float32(scale)
-        for part, scale in cells
+        corner_means(part * (near * 3 - 0.3).clip(0, 1)) * f32(scale) for part, scale in cells
     ]
     dots = density.area / density.dot_area
     unexplained, gained = (
@@ -115,8 +115,8 @@ def followed(
     busy = np.zeros_like(hot)
     busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, hot.shape)] = 1
     hot = np.maximum(hot, np.minimum(blurred(busy, 3) * 60, 1))
-    wanted = memory.last * np.float32(target.density.area / target.density.dot_area / hot.size)
+    wanted = memory.last * f32(target.density.area / target.density.dot_area / hot.size)
     swarm, stranded = rebalanced(swarm, target, wanted, (hot > 0).astype(np.float32), next_id, rng)
     heat = hot.take(cells_of(swarm.position, size, hot.shape)) * ~stranded
-    cooled = memory.hot * np.float32(LINGER) * (memory.hot > 0.1)
+    cooled = memory.hot * f32(LINGER) * (memory.hot > 0.1)
     return swarm, Memory(memory.last, memory.accepted, cooled), heat

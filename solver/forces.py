@@ -9,7 +9,7 @@ import numpy as np
 from .cue import FORCE_KINDS, Force
 from .dots import Floats
 from .grids import sample_vectors
-from .jit import inlined, prange, read_only, threaded
+from .jit import i64, inlined, prange, read_only, threaded
 from .lanes import (
     WIDTH,
     Lanes,
@@ -65,7 +65,7 @@ def _accelerate(
     table: Floats, eddies: Floats, position: Floats, push: Floats, drag: Floats
 ) -> None:
     for block in prange(len(drag) // WIDTH):
-        first = np.int64(block) * WIDTH
+        first = i64(block) * WIDTH
         x, y = gather2(position, min(lane_numbers() + first, len(position) - 1) * 2)
         ax = ay = slowing = spread(0)
         for k in range(len(table)):

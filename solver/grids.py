@@ -6,7 +6,7 @@ import numpy as np
 
 from .density import Size
 from .dots import Floats, Ints
-from .jit import inlined, kernel, prange, read_only, thread_count, threaded
+from .jit import f32, i64, inlined, kernel, prange, read_only, thread_count, threaded
 from .lanes import (
     WIDTH,
     Lanes,
@@ -35,7 +35,7 @@ def splat(x: Floats, y: Floats, amount: Floats, size: Size, shape: tuple[int, in
     """Spread each dot's amount over cells by a cubic B-spline, mirrored at the border."""
     slots = scratch("slots", (shape[0] + 1, shape[1] + 1, WIDTH), np.float32)
     grid = np.zeros((shape[0] + 4, shape[1] + 4), np.float32)
-    per_x, per_y = np.float32(shape[1] / size[0]), np.float32(shape[0] / size[1])
+    per_x, per_y = f32(shape[1] / size[0]), f32(shape[0] / size[1])
     _splat(x, y, amount, per_x, per_y, thread_count(), slots, grid)
     for view in (grid, grid.T):
         view[3] += view[0]
@@ -67,13 +67,13 @@ def _splat(
     """
     for band in prange(threads):
         first, stop = (
-            np.int64(band) * len(slots) // threads,
-            (np.int64(band) + 1) * len(slots) // threads,
+            i64(band) * len(slots) // threads,
+            (i64(band) + 1) * len(slots) // threads,
         )
         block, cells = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.int32)
         _fill_slots(x, y, amount, per_x, per_y, first, stop, slots, block, cells)
     for j in prange(len(grid)):
-        _hand_out(slots, np.int64(j), grid)
+        _hand_out(slots, i64(j), grid)
 
 
 @inlined
@@ -120,7 +120,7 @@ def _fill_slots(
 def _hand_out(slots: Floats, j: int, grid: Floats) -> None:
     columns = slots.shape[1]
     for down in range(max(j + 1 - len(slots), 0), min(j + 1, 4)):
-        a = b = c = np.float32(0)
+        a = b = c = f32(0)
         for i in range(columns):
             at = ((j - down) * columns + i) * WIDTH + 4 * down
             grid[j, i] += a + item(slots, at)
@@ -168,7 +168,7 @@ def _sample_all(field: Floats, position: Floats, per_x: float, per_y: float, out
 def slopes(cells: Floats, scale_x: float, scale_y: float) -> Floats:
     """The scaled change from cell to cell, on the corners. The border is a mirror."""
     out = np.empty((cells.shape[0] + 1, cells.shape[1] + 1, 2), np.float32)
-    _slopes(np.ascontiguousarray(cells), np.float32(scale_x / 2), np.float32(scale_y / 2), out)
+    _slopes(np.ascontiguousarray(cells), f32(scale_x / 2), f32(scale_y / 2), out)
     return out
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .dots import Floats, Ints
-from .jit import kernel, read_only
+from .jit import f32, kernel, read_only
+from .lanes import WIDTH, gather, gather2, lane_numbers, store, to_ints
 from .scratch import scratch
 
 # For each of the curve's four orientations, in the order of travel: the quarter, as 2 * y + x, and
@@ -34,9 +35,9 @@ def curve_order(position: Floats, extent: float, cell: float) -> Ints:
     """
     depth = min(max(int(np.ceil(np.log2(extent / cell))), 1), 16)
     passes = -(-2 * depth // 11)
-    work, scale = scratch("order", (3, len(position)), np.uint32), np.float32(65535 / extent)
+    work, scale = scratch("order", (3, len(position) + WIDTH), np.int32), f32(65535 / extent)
     _radix_sort(read_only(position), scale, passes, -(-2 * depth // passes), work)
-    return work[1 + (passes - 1) % 2].view(np.int32)
+    return work[1 + (passes - 1) % 2, : len(position)]
 
 
 @kernel
@@ -44,24 +45,27 @@ def _radix_sort(position: Floats, scale: float, passes: int, bits: int, work: np
     keys, digit = work[0], (1 << bits) - 1
     dropped = max(32 - passes * bits, 0)
     starts = np.zeros((3, digit + 1), np.uint32)
+    for first in range(0, len(position), WIDTH):
+        place = gather2(position, min(lane_numbers() + first, len(position) - 1) * 2)
+        x, y = (
+            to_ints(min(max(place[0] * scale, 0), 65535)),
+            to_ints(min(max(place[1] * scale, 0), 65535)),
+        )
+        key = entry = x * 0
+        for shift in range(12, dropped // 8 * 4 - 1, -4):
+            entry = gather(FOUR_LEVELS, entry & 768 | (y >> shift & 15) << 4 | x >> shift & 15)
+            key |= (entry & 255) << 2 * shift
+        store(keys, first, key >> dropped)
     for i in range(len(position)):
-        x = np.int32(min(max(position[i, 0] * scale, np.float32(0)), np.float32(65535)))
-        y = np.int32(min(max(position[i, 1] * scale, np.float32(0)), np.float32(65535)))
-        key = entry = 0
-        for shift in (12, 8, 4, 0):
-            entry = FOUR_LEVELS[np.uintp(entry & 768 | (y >> shift & 15) << 4 | x >> shift & 15)]
-            key = key << 8 | entry & 255
-        key >>= dropped
-        keys[i] = key
         for p in range(passes):
-            starts[p, np.uintp(key >> p * bits & digit)] += 1
+            starts[p, np.uintp(keys[i] >> p * bits & digit)] += 1
     for p in range(passes):
         total, start = 0, starts[p]
         for k in range(digit + 1):
             start[k], total = total, total + start[k]
         source, target = work[2 - p % 2], work[1 + p % 2]
         for k in range(len(position)):
-            index = source[k] if p else np.uint32(k)
+            index = np.uint32(source[k] if p else k)
             bucket = np.uintp(keys[index] >> p * bits & digit)
             target[start[bucket]] = index
             start[bucket] += 1

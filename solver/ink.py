@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .dots import Floats
-from .jit import kernel, read_only
+from .jit import f32, kernel, read_only
 from .picture import Pixels
 from .settings import Settings
 
@@ -62,7 +62,7 @@ def _accumulate(rows: Pixels, channels: int, scale: float, table: Floats, ink: F
     height, width = rows.shape[0], rows.shape[1] // channels
     tall, wide = ink.shape[0] / height, ink.shape[1] / width
     line, summed = np.empty(width, np.float32), np.zeros(width, np.float32)
-    red, green, blue = [np.float32(share * scale * GREYS) for share in (0.2126, 0.7152, 0.0722)]
+    red, green, blue = [f32(share * scale * GREYS) for share in (0.2126, 0.7152, 0.0722)]
     to_green, to_blue = (1, 2) if channels > 2 else (0, 0)
     cell = 0
     for y in range(height):
@@ -71,15 +71,15 @@ def _accumulate(rows: Pixels, channels: int, scale: float, table: Floats, ink: F
             at = np.uintp(x * channels)
             grey = red * row[at] + green * row[at + np.uintp(to_green)]
             grey += blue * row[at + np.uintp(to_blue)]
-            line[x] = table[np.uint32(grey + np.float32(0.5))]
+            line[x] = table[np.uint32(grey + f32(0.5))]
         if channels % 2 == 0:
             for x in range(width):
-                line[x] *= np.float32(row[np.uintp(x * channels + channels - 1)] * scale)
+                line[x] *= f32(row[np.uintp(x * channels + channels - 1)] * scale)
         if ink.size == height * width:
             for x in range(width):
                 ink[y, x] = line[x]
             continue
-        inside = np.float32(min(tall, cell + 1 - y * tall))
+        inside = f32(min(tall, cell + 1 - y * tall))
         for x in range(width):
             summed[x] += inside * line[x]
         if (y + 1) * ink.shape[0] >= (cell + 1) * height:

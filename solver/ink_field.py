@@ -14,7 +14,7 @@ import numpy as np
 
 from .density import Density
 from .dots import Floats, Ints
-from .jit import inlined, prange, threaded
+from .jit import f32, i64, inlined, prange, threaded
 from .lanes import (
     WIDTH,
     Lanes,
@@ -58,7 +58,7 @@ def ink_field(density: Density, eta: float, levels: int = 0) -> InkField:
     finest = 0.98 * eta * density.finest_spacing / SMALLEST_SUPPORT
     tiles: list[Floats] = []
     leaves = [_grow_tree(density, finest, eta**2 * 2**level, tiles) for level in range(levels + 1)]
-    return InkField(np.concatenate(tiles), np.stack(leaves), np.float32(1 / finest))
+    return InkField(np.concatenate(tiles), np.stack(leaves), f32(1 / finest))
 
 
 def _grow_tree(density: Density, finest: float, held: float, tiles: list[Floats]) -> Ints:
@@ -131,7 +131,7 @@ def _fill_tiles(
     for batch in prange(batches):
         patch, rings = np.empty((PATCH, PATCH), np.float32), np.empty((64, WIDTH), np.float32)
         exact = np.zeros((CHANNELS * WIDTH + 2, WIDTH), np.float32)
-        for tile in range(np.int64(batch), len(nodes), batches):
+        for tile in range(i64(batch), len(nodes), batches):
             row, column, parent = places[tile, 0], places[tile, 1], places[tile, 2]
             for part in range(4):
                 j, i = 2 * row + part // 2, 2 * column + part % 2
@@ -212,7 +212,9 @@ def _solve_line(
         repeats = 8 if j == 0 else 2 if i == 0 or i == j else 1
         store(rings, ring * WIDTH, held * (WENDLAND * worth / repeats))
 
-    h, fill = spread(2 * SMALLEST_SUPPORT), spread(0)
+    nearby = load(rings, 0) + load(rings, MARGIN * WIDTH) + load(rings, (MARGIN + 1) * WIDTH)
+    h = sqrt(9 * WENDLAND / max(nearby, 1e-9))  # right where the ink is even
+    h, fill = min(max(h, SMALLEST_SUPPORT), 2 * SMALLEST_SUPPORT), spread(0)
     for step in range(NEWTON_STEPS + 1):
         fill, slope, inverse = spread(0), spread(0), 1 / h
         for ring in RINGS:

@@ -17,6 +17,8 @@ from . import jit_cache
 F = TypeVar("F", bound=Callable[..., Any])
 
 prange: Any = numba.prange
+f32: Any = np.float32  # numba, and numpy 1 or 2, would each widen a plain float in its own cases
+i64: Any = np.int64  # a prange index is unsigned, which turns sums with it into floats
 thread_count: Callable[[], int] = numba.get_num_threads
 
 # numba's workqueue threads, all that macOS has, skip work when two callers overlap.

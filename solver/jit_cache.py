@@ -34,7 +34,5 @@ def _version() -> str:
     """numba's own stamp misses edits to a callee in another file, and a changed import name."""
     digest = hashlib.sha256(__name__.encode())
     for path in sorted(Path(__file__).parent.glob("*.py")):
-        source = path.read_bytes()
-        if b"from .jit import" in source or path.stem in ("jit", "lanes"):
-            digest.update(source)
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

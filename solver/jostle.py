@@ -8,6 +8,7 @@ from . import pressure
 from .blocks import FILL, PRESSURE, PULL_X, PULL_Y, SUPPORT, Blocks
 from .density import Size
 from .dots import Floats
+from .jit import f32
 from .pressure import Gains
 from .swarm import Swarm
 
@@ -24,8 +25,8 @@ def evened(swarm: Swarm, support: Floats, size: Size) -> tuple[Floats, Floats]:
     blocks = _laid_out(swarm, support, size, float(support.min()) / ETA, 1.0)
     near = blocks.neighbours()
     pressure.weigh(blocks, near)
-    crowding = blocks.rows[FILL] / np.float32(ETA**2)
-    blocks.rows[SUPPORT] *= crowding.clip(0.5, 2) ** np.float32(-0.5)
+    crowding = blocks.rows[FILL] / f32(ETA**2)
+    blocks.rows[SUPPORT] *= crowding.clip(0.5, 2) ** f32(-0.5)
     np.minimum(blocks.rows[SUPPORT], min(size), out=blocks.rows[SUPPORT])
     for _ in range(EVENING_STEPS):
         pressure.press(blocks, near, ETA, NO_FAR, EVENING)
@@ -34,13 +35,11 @@ def evened(swarm: Swarm, support: Floats, size: Size) -> tuple[Floats, Floats]:
 
 def pressed(swarm: Swarm, spacing: float, size: Size, mobility: Floats | float) -> Floats:
     """Positions after one step of pressure that is never negative, so the surface stays free."""
-    support = np.sqrt(np.exp2(swarm.level, dtype=np.float32)) * np.float32(ETA * spacing)
+    support = np.sqrt(np.exp2(swarm.level, dtype=np.float32)) * f32(ETA * spacing)
     blocks = _laid_out(swarm, support, size, spacing, mobility)
     near = blocks.neighbours()
     pressure.weigh(blocks, near)
-    excess = (
-        blocks.rows[FILL] * np.float32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
-    )
+    excess = blocks.rows[FILL] * f32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
     excess.clip(0, 2, out=blocks.rows[PRESSURE])
     pressure.press(blocks, near, ETA, NO_FAR, LIQUID)
     return blocks.result().position

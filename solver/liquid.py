@@ -15,6 +15,7 @@ from . import jostle
 from .density import Size
 from .dots import Floats
 from .grids import corner_means, slopes, splat, vectors_at
+from .jit import f32
 from .multigrid import Poisson
 from .rows import bounced, scaled, shifted
 from .swarm import Swarm
@@ -49,18 +50,18 @@ def poured(
     shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
     wide, tall = size[0] / shape[1], size[1] / shape[0]
     x, y = position.T.copy()
-    share = swarm.mass * np.float32(pool.spacing**2 / (wide * tall))
+    share = swarm.mass * f32(pool.spacing**2 / (wide * tall))
     fill, *momentum = (splat(x, y, share * part, size, shape) for part in (1, *velocity.T))
-    weight = corner_means(fill) + np.float32(1e-9)
+    weight = corner_means(fill) + f32(1e-9)
     mean = np.stack([corner_means(part) / weight for part in momentum], axis=2)
     calmed, restoring = _under_pressure(fill, mean, wide, tall)
 
     drag = pool.dt * (WATER + SYRUP * pool.viscosity**2) * np.minimum(weight, 1) ** 2
     calmed *= np.exp(-drag)[..., None]
-    own = np.float32(0.5 * (1 - pool.viscosity))  # of its velocity against its neighbours', kept
+    own = f32(0.5 * (1 - pool.viscosity))  # of its velocity against its neighbours', kept
     change = scaled(vectors_at(calmed - own * mean, position, size) - (1 - own) * velocity, freedom)
     push = scaled(vectors_at(restoring, position, size), freedom)
-    moved = bounced(position + change * np.float32(pool.dt) + push, size)
+    moved = bounced(position + change * f32(pool.dt) + push, size)
     if near:
         moved = jostle.pressed(swarm.but(position=moved), pool.spacing, size, freedom)
     return moved, velocity + change
@@ -73,9 +74,9 @@ def _under_pressure(fill: Floats, mean: Floats, wide: float, tall: float) -> tup
     down = np.zeros((rows + 1, columns), np.float32)
     across[:, 1:-1], down[1:-1] = wide**-2, tall**-2
     # A canvas that is nearly full has no room to give, so its liquid stays compressed.
-    fill = fill * np.float32(0.95 / max(fill.mean(), 0.95))
+    fill = fill * f32(0.95 / max(fill.mean(), 0.95))
     wet = ((fill - DAMP) / (SOAKED - DAMP)).clip(0, 1)
-    poisson = Poisson(across, down, ((1 - wet) ** 2 * AIR + 1e-4) / np.float32(wide * tall))
+    poisson = Poisson(across, down, ((1 - wet) ** 2 * AIR + 1e-4) / f32(wide * tall))
 
     def push(source: Floats) -> Floats:
         return slopes(poisson.solve(source, CYCLES)[1:-1, 1:-1], -1 / wide, -1 / tall)
@@ -86,7 +87,7 @@ def _under_pressure(fill: Floats, mean: Floats, wide: float, tall: float) -> tup
     u, v = walled[1:, :, 0] + walled[:-1, :, 0], walled[:, 1:, 1] + walled[:, :-1, 1]
     inflow = np.diff(u, axis=1) / (-2 * wide) + np.diff(v, axis=0) / (-2 * tall)
     excess = (fill - 1).clip(-0.03, 1) * (fill > SOAKED)
-    return walled + push(inflow * wet), push(excess * np.float32(RESTORING))
+    return walled + push(inflow * wet), push(excess * f32(RESTORING))
 
 
 def _poured_in_the_open(

@@ -12,6 +12,7 @@ from .buds import Buds
 from .cue import Cue
 from .dots import Dots, Floats, Ints
 from .inks import ink_colors, paper_color
+from .jit import f32
 from .library import Library
 from .outline import outline_of
 from .rows import bounced
@@ -54,7 +55,7 @@ class Look:
         if velocity is None:
             assert before and before.shown_id is not None and before.shown_position is not None
             velocity = position - carried(before.shown_position, before.shown_id, ids, position)
-            velocity *= np.float32(cue.fps)
+            velocity *= f32(cue.fps)
         printing = {
             "inks": ink_colors(settings),
             "paper": paper_color(settings),
@@ -81,9 +82,9 @@ class Look:
         key = mass, stipple.dot_area, counts
         steady = self._steady
         if stipple.heading or not steady or steady[0][0] is not mass or steady[0][1:] != key[1:]:
-            area = np.float32(stipple.dot_area / math.pi)
+            area = f32(stipple.dot_area / math.pi)
             if stipple.heading:
-                area = area + (np.float32(stipple.heading[1] / math.pi) - area) * _passage(state)[2]
+                area = area + (f32(stipple.heading[1] / math.pi) - area) * _passage(state)[2]
             steady = (
                 key,
                 np.sqrt(mass * area),

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .dots import Floats
+from .jit import f32
 from .matching import paired
 from .pressure import Gains
 from .relax import Work, relax
@@ -34,9 +35,9 @@ class Homecoming:
         """The swarm with `left` frames to go."""
         if not left:
             return self.first.without_massless()
-        kept = np.float32(max(left - LANDED, 0) / max(left - LANDED + 1, 1))
+        kept = f32(max(left - LANDED, 0) / max(left - LANDED + 1, 1))
         position = self.paths[left] + (swarm.position - self.paths[left + 1]) * kept
-        mass = self.first.mass + (swarm.mass - self.first.mass) * np.float32(left / (left + 1))
+        mass = self.first.mass + (swarm.mass - self.first.mass) * f32(left / (left + 1))
         swarm = swarm.but(position=bounced(position, target.size), mass=mass)
         return relax(swarm, target, YIELDING) if kept and even else swarm
 

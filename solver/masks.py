@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from .cue import Cue, Region
 from .dots import Floats
+from .jit import f32
 from .library import Library
 from .rows import cells_of
 from .shapes import distance_outside
@@ -16,7 +15,7 @@ def inside_mask(library: Library, cue: Cue, position: Floats) -> Floats:
     assert cue.mask
     if isinstance(cue.mask, Region):
         softness = max(cue.settings.mask_softness * library.size[0], 1e-3)
-        inside = (0.5 - distance_outside(cue.mask, position) / np.float32(softness)).clip(0, 1)
+        inside = (0.5 - distance_outside(cue.mask, position) / f32(softness)).clip(0, 1)
     else:
         grid = library.mask(cue.mask)
         # White and black as a JPEG saves them count as whole.

@@ -11,6 +11,7 @@ from . import jostle
 from .dots import Floats
 from .flow import noise
 from .grids import slopes, vectors_at
+from .jit import f32
 from .matching import paired
 from .rows import bounced, cells_of, lengths, scaled
 from .settings import Settings
@@ -37,7 +38,7 @@ class Passage:
         start, goal = paired(start, goal, next_id)
         goal = goal.but(id=start.id)
         x = start.position[:, 0]
-        lag = (x - x.min()) / max(np.ptp(x), np.float32(1e-6)) if len(x) else x
+        lag = (x - x.min()) / max(np.ptp(x), f32(1e-6)) if len(x) else x
         dots = target.far.target.take(cells_of(start.position, target.size, target.far.shape))
         crowding = dots.clip(0.1) / (target.far.wide * target.far.tall * np.exp2(start.level))
         support = np.maximum(crowding**-0.5, target.density.finest_spacing) * jostle.ETA
@@ -64,7 +65,7 @@ class Passage:
             )
         mass = start.mass + (goal.mass - start.mass) * along
         moving = start.but(mass=mass, level=np.where(along < 0.5, start.level, goal.level))
-        tried = bounced(path + self.aside * np.float32(MEMORY), size)
+        tried = bounced(path + self.aside * f32(MEMORY), size)
         pushed, support = jostle.evened(moving.but(position=tried), self.support, size)
         # Both ends are even already, and must be met exactly.
         aside = pushed - path

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dots import Floats
-from .jit import kernel
+from .jit import f32, kernel
 
 NOISE_MARGIN = 6  # standard deviations
 WORST_NOISE = 3 / 255  # of a pixel; a picture that changes by more everywhere really is changing
@@ -39,7 +39,7 @@ def _blur(grid: Floats, spare: Floats, passes: int) -> None:
                 spare[j],
             )
             for i in range(columns):
-                out[i] = (above[i] + below[i] + here[i] + here[i]) * np.float32(1 / 16)
+                out[i] = (above[i] + below[i] + here[i] + here[i]) * f32(1 / 16)
         for j in range(rows):
             row, out = spare[j], grid[j]
             for i in range(columns - 2):
@@ -120,10 +120,10 @@ def _warped(grid: Floats, u: Floats, v: Floats) -> Floats:
     out = np.empty_like(grid)
     for j in range(rows):
         for i in range(columns):
-            x = min(max(np.float32(i) - u[j, i], np.float32(0)), np.float32(columns - 1))
-            y = min(max(np.float32(j) - v[j, i], np.float32(0)), np.float32(rows - 1))
+            x = min(max(f32(i) - u[j, i], f32(0)), f32(columns - 1))
+            y = min(max(f32(j) - v[j, i], f32(0)), f32(rows - 1))
             a, b = np.uint32(min(np.int32(x), columns - 2)), np.uint32(min(np.int32(y), rows - 2))
-            x, y = x - np.float32(a), y - np.float32(b)
+            x, y = x - f32(a), y - f32(b)
             upper = grid[b, a] + (grid[b, a + 1] - grid[b, a]) * x
             lower = grid[b + 1, a] + (grid[b + 1, a + 1] - grid[b + 1, a]) * x
             out[j, i] = upper + (lower - upper) * y

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dots import Floats
-from .jit import inlined, kernel
+from .jit import f32, inlined, kernel
 from .lanes import item
 
 DAMPING = 0.8  # of Jacobi's method, which vectorises where Gauss-Seidel doesn't
@@ -127,7 +127,7 @@ def _restrict(right_side: Floats, product: Floats, coarse: Floats) -> None:
     for j in range(coarse.shape[0] - 2):
         for i in range(coarse.shape[1] - 2):
             at, row = (2 * j + 1) * product.shape[1] + 2 * i + 1, product.shape[1]
-            total = np.float32(0)
+            total = f32(0)
             for k in (at, at + 1, at + row, at + row + 1):
                 total += item(right_side, k) - item(product, k)
             coarse[j + 1, i + 1] = total
@@ -146,7 +146,7 @@ def _prolong(coarse: Floats, fine: Floats) -> None:
 def _add_scaled(base: Floats, scale: float, other: Floats, out: Floats) -> None:
     for j in range(out.shape[0]):
         for i in range(out.shape[1]):
-            out[j, i] = base[j, i] + np.float32(scale) * other[j, i]
+            out[j, i] = base[j, i] + f32(scale) * other[j, i]
 
 
 def _inner(a: Floats, b: Floats) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dots import Floats, Ints
-from .jit import inlined, kernel, prange, threaded
+from .jit import f32, i64, inlined, kernel, prange, threaded
 from .lanes import (
     WIDTH,
     Lanes,
@@ -69,7 +69,7 @@ def _bound(x: Floats, y: Floats, starts: np.ndarray, boxes: Floats) -> None:
             xs, ys = load(x, block * WIDTH), load(y, block * WIDTH)
             box = least(xs), least(ys), -greatest(xs), -greatest(ys)
         else:
-            box = (np.float32(np.inf), np.float32(np.inf), np.float32(np.inf), np.float32(np.inf))
+            box = (f32(np.inf), f32(np.inf), f32(np.inf), f32(np.inf))
         for side in range(4):
             boxes[side, block] = box[side]
     for level in range(1, len(starts) - 1):
@@ -95,7 +95,7 @@ def _list_all(
     for batch in prange(len(entries)):
         stack = np.empty((WIDTH * len(starts), 2), np.int64)
         crowded[batch] = _list_batch(
-            x, y, reach, count, boxes, starts, entries, spans, stack, np.int64(batch)
+            x, y, reach, count, boxes, starts, entries, spans, stack, i64(batch)
         )
 
 
@@ -171,5 +171,5 @@ def mirrored(x: Lanes, image: int, length: float) -> tuple[Lanes, float]:
     Mirroring the dot instead of its neighbours needs no ghosts, and no longer list.
     """
     if image % 2:
-        return (image + 1) * length - x, np.float32(-1)
-    return x - image * length, np.float32(1)
+        return (image + 1) * length - x, f32(-1)
+    return x - image * length, f32(1)

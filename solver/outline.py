@@ -12,7 +12,7 @@ import numpy as np
 
 from .density import Size
 from .dots import Floats
-from .jit import kernel, read_only
+from .jit import f32, kernel, read_only
 
 REACH = 2.2  # local spacings
 CELL = 0.8  # finest spacings
@@ -28,16 +28,14 @@ def outline_of(
     shape = max(round(size[1] / cell), 1), max(round(size[0] / cell), 1)
     cells = np.array([size[0] / shape[1], size[1] / shape[0]], np.float32)
     sums = np.zeros((shape[0] + 1, shape[1] + 1, 4), np.float32)
-    reach = np.maximum(spacing * np.float32(REACH), np.float32(1.5 * cell))
+    reach = np.maximum(spacing * f32(REACH), f32(1.5 * cell))
     _gather(read_only(position), reach, read_only(distance), cells, sums)
     weight, x, y, depth = sums.transpose(2, 0, 1)
-    phi = np.where(
-        weight > 0, (depth - np.sqrt(x * x + y * y)) / (weight + np.float32(1e-30)), -cell
-    )
+    phi = np.where(weight > 0, (depth - np.sqrt(x * x + y * y)) / (weight + f32(1e-30)), -cell)
     points, ends = _traced(
         np.pad(phi.clip(-2 * cell, 2 * cell), 1, constant_values=-cell).astype(np.float32)
     )
-    points = ((points - 1) * cells).clip(0, np.float32(size))
+    points = ((points - 1) * cells).clip(0, f32(size))
     return tuple(loop for loop in np.split(points, ends[:-1]) if len(loop) > SHORTEST)
 
 
@@ -56,8 +54,8 @@ def _gather(position: Floats, reach: Floats, distance: Floats, cells: Floats, su
         )
         for j in range(top, bottom):
             for i in range(left, right):
-                dx, dy = x - np.float32(i) * wide, y - np.float32(j) * tall
-                t = max(np.float32(1) - (dx * dx + dy * dy) / (r * r), np.float32(0))
+                dx, dy = x - f32(i) * wide, y - f32(j) * tall
+                t = max(f32(1) - (dx * dx + dy * dy) / (r * r), f32(0))
                 weight, node = t * t * t, sums[j, i]
                 node[0] += weight
                 node[1] += weight * dx

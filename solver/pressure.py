@@ -31,7 +31,7 @@ from .blocks import (
 from .dots import Floats, Ints
 from .grids import sample_vectors
 from .ink_field import WENDLAND, WENDLAND_SLOPE, InkField, sample_ink
-from .jit import inlined, prange, threaded
+from .jit import i64, inlined, prange, threaded
 from .lanes import WIDTH, Lanes, item, rough_sqrt, spread, to_floats, to_ints, where
 from .neighbours import Neighbours, images, mirrored
 
@@ -70,7 +70,7 @@ def _weigh(
     now: Floats, rows: Floats, entries: Ints, spans: np.ndarray, size: tuple[float, float]
 ) -> None:
     for block in prange(len(spans)):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         held = held_mass(now, rows, entries, spans, at, read(rows, SUPPORT, at), size)
         write(rows, FILL, at, held / nominal_mass(rows, at))
 
@@ -78,7 +78,7 @@ def _weigh(
 @threaded
 def _read_ink(now: Floats, rows: Floats, nodes: Floats, leaves: Ints, per_cell: float) -> None:
     for block in prange(now.shape[1] // WIDTH):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         level = to_ints(read(rows, LEVEL, at))
         seen = sample_ink(nodes, leaves, per_cell, read(now, 0, at), read(now, 1, at), level)
         # A resting dot needs no neighbours.
@@ -98,7 +98,7 @@ def _tait(
     stiffness: float,
 ) -> None:
     for block in prange(len(spans)):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         rest = read(rows, FILL, at) * nominal_mass(rows, at) * (eta * eta * SELF_BIAS)
         ratio = held_mass(now, rows, entries, spans, at, read(rows, SUPPORT, at), size) / rest
         pressure = min(max(1 + (ratio * ratio - 1) * (stiffness / 2), 0.25), 2)
@@ -121,7 +121,7 @@ def _step(
 ) -> None:
     per_x, per_y = (far.shape[1] - 1) / size[0], (far.shape[0] - 1) / size[1]
     for block in prange(len(spans)):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         far_x, far_y = sample_vectors(far, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
         h, pull = read(rows, SUPPORT, at), (1 + read(rows, PRESSURE, at)) * (near_gain / 2)
         push_x, push_y = repulsion(now, rows, entries, spans, at, h, size)

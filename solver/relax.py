@@ -12,7 +12,7 @@ from . import classic, pressure
 from .blocks import CARRIED, MASS, Blocks, read, write
 from .dots import Floats
 from .grids import sample_vectors
-from .jit import prange, threaded
+from .jit import i64, prange, threaded
 from .lanes import WIDTH, spread
 from .pressure import Gains
 from .settings import Settings
@@ -24,7 +24,7 @@ Work = Generator[None, None, T]  # pauses wherever an interface may want to redr
 
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.03, far=1.0, momentum=0.8, stiffness=10.0)
-FLOWING = Gains(near=0.1, far=1.0, momentum=0.8)
+FLOWING = Gains(near=0.13, far=1.2, momentum=0.67)
 MENDING = Gains(
     near=0.12, far=1.2, momentum=0.55
 )  # after a jolt, which would ring at more momentum
@@ -32,8 +32,8 @@ SETTLING_ROUNDS = (2, 4, 6, 10, 14, 18, 18)  # steps between sorts; dots move mo
 CRYSTAL_ROUNDS = 24  # more of them, at a texture of 1
 POLISHING_STEPS = 16
 CLASSIC_SETTLING_STEPS = 100
-RELIST_TRAVEL = 1.0  # spacings of flow, after which its shear has outdated the neighbour lists
-STRAY_REACH = 3  # spacings
+RELIST_TRAVEL = 3.0  # spacings of flow, after which its shear has outdated the neighbour lists
+STRAY_REACH = 4  # mean spacings
 
 
 class Carry(NamedTuple):
@@ -85,7 +85,7 @@ def relax(
             near = blocks.neighbours()
         x, y, mass = (row[: len(swarm)] for row in (*blocks.now, blocks.rows[MASS]))
         pressure.press(blocks, near, target.eta, target.far.displacement(x, y, mass), gains)
-    return blocks.result(density.ink, STRAY_REACH * density.typical_spacing)
+    return blocks.result(density.ink, STRAY_REACH * density.mean_spacing)
 
 
 def relax_classic(
@@ -104,7 +104,7 @@ def relax_classic(
     for _ in range(steps):
         _advect(blocks, carry, steps)
         classic.press(blocks, target.rest, settings, dt)
-    return blocks.result(density.ink, 4 * STRAY_REACH * density.typical_spacing)
+    return blocks.result(density.ink, 4 * STRAY_REACH * density.mean_spacing)
 
 
 def _laid_out(
@@ -139,7 +139,7 @@ def _midpoint(
 ) -> None:
     per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
     for block in prange(now.shape[1] // WIDTH):
-        at = np.int64(block) * WIDTH
+        at = i64(block) * WIDTH
         x, y = read(now, 0, at), read(now, 1, at)
         way = read(rows, CARRIED, at) * travel if limited else spread(travel)
         u, v = sample_vectors(field, x * per_x, y * per_y)

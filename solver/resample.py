@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dots import Floats, Ints
-from .jit import inlined, prange, threaded
+from .jit import f32, i64, inlined, prange, threaded
 from .lanes import WIDTH, item, load, spread, store
 
 # Filters, by their variance in cells squared. A negative one cancels a blur that comes later.
@@ -77,7 +77,7 @@ def _filter_all(
     for j in prange(len(top)):
         for i in range(len(left)):
             corner = (j * out.shape[1] + i) * WIDTH
-            filter_block(grid, top[j], down[j], left[i], across[i], out, np.int64(corner))
+            filter_block(grid, top[j], down[j], left[i], across[i], out, i64(corner))
 
 
 @inlined
@@ -98,11 +98,12 @@ def filter_block(
             weight = load(across, column * WIDTH)
             a += weight * item(grid, upper + column)
             b += weight * item(grid, lower + column)
-        b *= np.float32(paired)
+        b *= f32(paired)
         for node in range(WIDTH):
             at = corner + node * stride
             first, second = (
                 item(down, row * WIDTH + node),
                 item(down, (row + paired) * WIDTH + node),
             )
-            store(out, at, load(out, at) + a * first + b * second)
+            if first or second:
+                store(out, at, load(out, at) + a * first + b * second)

@@ -2,50 +2,100 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from .density import Size
 from .dots import Floats
+from .jit import f32, inlined, kernel, read_only
+from .lanes import item
 
 
 def scaled(vectors: Floats, factor: Floats | float) -> Floats:
     """Each row times its own factor."""
-    return (_as_complex(vectors) * np.asarray(factor, np.float32)).view(np.float32).reshape(-1, 2)
+    if not np.ndim(factor):
+        return vectors * f32(factor)
+    return _scaled(read_only(vectors), read_only(np.asarray(factor, np.float32)))
 
 
 def shifted(position: Floats, x: float, y: float) -> Floats:
-    return (_as_complex(position) + np.complex64(complex(x, y))).view(np.float32).reshape(-1, 2)
+    return _affine(read_only(position), f32(1), f32(0), f32(x), f32(y))
 
 
 def turned(position: Floats, angle: float) -> Floats:
-    return (
-        (_as_complex(position) * np.complex64(np.exp(1j * angle))).view(np.float32).reshape(-1, 2)
-    )
+    return _affine(read_only(position), f32(math.cos(angle)), f32(math.sin(angle)), f32(0), f32(0))
 
 
 def lengths(vectors: Floats) -> Floats:
-    squares = np.square(vectors)
-    return np.sqrt(squares[:, 0] + squares[:, 1])
+    return _lengths(read_only(vectors))
 
 
 def bounced(position: Floats, size: Size) -> Floats:
     """Mirrored back onto the canvas."""
-    inside = np.abs(position)
-    for axis in range(2):
-        column = inside[:, axis]
-        if len(column) and column.max() > size[axis]:
-            column[:] = np.minimum(column, 2 * size[axis] - column).clip(0)
-    return inside
+    return _bounced(read_only(position), f32(size[0]), f32(size[1]))
 
 
 def cells_of(position: Floats, size: Size, shape: tuple[int, ...]) -> np.ndarray:
-    """The flat index of the grid cell under each dot."""
-    column, row = (
-        (position[:, axis] * np.float32(cells / size[axis])).astype(np.int32).clip(0, cells - 1)
-        for axis, cells in enumerate(shape[::-1])
+    """The flat index of the grid cell under each dot, or of the nearest one."""
+    return _cells(
+        read_only(position), f32(shape[1] / size[0]), f32(shape[0] / size[1]), shape[0], shape[1]
     )
-    return row * np.intp(shape[1]) + column
 
 
-def _as_complex(vectors: Floats) -> np.ndarray:
-    return np.ascontiguousarray(vectors).view(np.complex64).ravel()
+@inlined
+def _row(vectors: Floats, i: int) -> tuple[float, float]:
+    """With a stride that the compiler can see, so that loops over rows vectorise."""
+    return item(vectors, 2 * i), item(vectors, 2 * i + 1)
+
+
+@inlined
+def _set_row(vectors: Floats, i: int, x: float, y: float) -> None:
+    vectors.flat[2 * i], vectors.flat[2 * i + 1] = x, y
+
+
+@kernel
+def _scaled(vectors: Floats, factor: Floats) -> Floats:
+    out = np.empty(vectors.shape, np.float32)
+    for i in range(len(out)):
+        x, y = _row(vectors, i)
+        _set_row(out, i, x * factor[i], y * factor[i])
+    return out
+
+
+@kernel
+def _affine(position: Floats, cos: float, sin: float, right: float, down: float) -> Floats:
+    out = np.empty(position.shape, np.float32)
+    for i in range(len(out)):
+        x, y = _row(position, i)
+        _set_row(out, i, x * cos - y * sin + right, x * sin + y * cos + down)
+    return out
+
+
+@kernel
+def _lengths(vectors: Floats) -> Floats:
+    out = np.empty(len(vectors), np.float32)
+    for i in range(len(out)):
+        x, y = _row(vectors, i)
+        out[i] = np.sqrt(x * x + y * y)
+    return out
+
+
+@kernel
+def _bounced(position: Floats, width: float, height: float) -> Floats:
+    out = np.empty(position.shape, np.float32)
+    for i in range(len(out)):
+        x, y = _row(position, i)
+        x, y = min(abs(x), width + width - abs(x)), min(abs(y), height + height - abs(y))
+        _set_row(out, i, max(x, f32(0)), max(y, f32(0)))
+    return out
+
+
+@kernel
+def _cells(position: Floats, per_x: float, per_y: float, rows: int, columns: int) -> np.ndarray:
+    out = np.empty(len(position), np.intp)
+    for i in range(len(out)):
+        x, y = _row(position, i)
+        row = np.int32(min(max(y * per_y, f32(0)), f32(rows - 1)))
+        out[i] = row * columns + np.int32(min(max(x * per_x, f32(0)), f32(columns - 1)))
+    return out

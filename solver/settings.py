@@ -9,6 +9,7 @@ import re
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from .errors import StippleError
@@ -234,8 +235,8 @@ def checked(name: str, value: Any) -> Any:
     if spec is None:
         hint = "".join(f" Did you mean {n}?" for n in difflib.get_close_matches(name, SPECS, 1))
         raise StippleError(f"There is no setting called {name}.{hint}")
-    if value is spec.default and not isinstance(value, float):
-        return value
+    if value is spec.default:
+        return _as_float32(value) if isinstance(value, float) else value
     if spec.choices:
         if not isinstance(value, str) or value not in spec.choices:
             raise StippleError(f"{name} must be one of {', '.join(spec.choices)}, not {value!r}")
@@ -264,6 +265,7 @@ def _checked_number(name: str, value: Any, low: float, high: float, whole: bool)
     raise StippleError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r}")
 
 
+@lru_cache(1024)
 def _as_float32(value: float) -> float:
     """Blender stores float32, so rounding here makes it agree with Python to the bit."""
     return struct.unpack("f", struct.pack("f", value))[0] if abs(value) < 1e38 else math.nan

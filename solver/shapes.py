@@ -6,7 +6,7 @@ import numpy as np
 
 from .cue import Region
 from .dots import Floats
-from .jit import kernel, read_only
+from .jit import f32, kernel, read_only
 
 
 def sides_of(region: Region) -> tuple[np.ndarray, Floats]:
@@ -27,7 +27,7 @@ def sides_of(region: Region) -> tuple[np.ndarray, Floats]:
 def distance_outside(region: Region, position: Floats) -> Floats:
     """Negative inside. Beyond a corner it is the distance to the farther of its two sides."""
     centre, sides = sides_of(region)
-    x, y = (position[:, axis] - np.float32(centre[axis]) for axis in range(2))
+    x, y = (position[:, axis] - f32(centre[axis]) for axis in range(2))
     distance = np.full(len(position), -np.inf, np.float32)
     _farthest(read_only(x), read_only(y), sides, distance)
     return distance

@@ -12,6 +12,7 @@ from .cue import Cue
 from .dots import Dots, Floats
 from .grids import vectors_at
 from .homes import CueAt, first_stipple, next_stipple
+from .jit import f32
 from .layer import wind_of
 from .library import Library
 from .look import Look
@@ -76,7 +77,7 @@ class Solver:
         if before.loose:
             dots = before.loose.carried_over(homes)
         else:
-            dots = Loose(now.id, was, (now.position - was) * np.float32(cue.fps))
+            dots = Loose(now.id, was, (now.position - was) * f32(cue.fps))
         dots = loose.advanced(
             dots, homes, cue, previous.settings, self.library.size, loose.landing(frame, cue_at)
         )
@@ -89,7 +90,7 @@ class Solver:
         color = self.look.home_colors(state, cue)
         if before.color is not None:  # a dot that has changed homes changes colour by degrees
             lag = carried(before.color, ids, now.id, color) - color
-            color = color + lag * np.float32(1 - RECOLORING * cue.settings.hold)
+            color = color + lag * f32(1 - RECOLORING * cue.settings.hold)
         return replace(state, loose=dots, color=color)
 
     def _flow_velocity(self, state: State, cue: Cue) -> Floats:
@@ -99,11 +100,7 @@ class Solver:
         for layer, target in zip(stipple.layers, targets, strict=True):
             position = layer.swarm.position
             carry = carry_for(target, cue, 0.0) if len(position) else None
-            way = (
-                vectors_at(carry.field, position, size) * np.float32(carry.travel)
-                if carry
-                else None
-            )
+            way = vectors_at(carry.field, position, size) * f32(carry.travel) if carry else None
             parts.append(np.zeros_like(position) if way is None else way)
         share = self._inside(cue, "flow", state.homes.position) * cue.fps
         return scaled(shifted(state.by_id(parts), *wind_of(cue, size[0])), share)

@@ -10,13 +10,14 @@ from . import classic
 from .cue import Cue
 from .dots import Floats
 from .flow import blend_for
+from .jit import f32
 from .relax import FLOWING, MENDING, Carry, relax, relax_classic
 from .swarm import Swarm
 from .target import Target
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
 CHANGING_STEPS = 10  # the fewest while dots come and go
-STEP_TRAVEL = 0.55  # spacings of flow that one step of pressure keeps up with
+STEP_TRAVEL = 1.0  # spacings of flow that one step of pressure keeps up with
 BRISK = 0.1  # spacings a frame; in slower flow pressure eases off too, or its creep would show
 COOLING = 0.75  # of the heat, each frame
 COLD = 0.02
@@ -28,7 +29,7 @@ Heat = Floats | float  # how freely pressure moves each dot, from 0 to 1
 def cooled(heat: Heat) -> Heat:
     if not np.any(heat > COLD / COOLING):
         return 0.0
-    return heat * np.float32(COOLING) * (heat > COLD / COOLING)
+    return heat * f32(COOLING) * (heat > COLD / COOLING)
 
 
 def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Carry | None:

@@ -14,7 +14,7 @@ import numpy as np
 from .density import Size
 from .dots import Floats, Ints
 from .grids import corner_means, vectors_at
-from .jit import inlined, kernel
+from .jit import f32, i64, inlined, kernel
 from .lanes import item
 from .motion import blurred
 
@@ -60,7 +60,7 @@ class Surface:
     @cached_property
     def _field(self) -> Floats:
         grids = self._distance, self._feature_size
-        return np.stack([corner_means(grid) * np.float32(self.cell) for grid in grids], axis=2)
+        return np.stack([corner_means(grid) * f32(self.cell) for grid in grids], axis=2)
 
     def at(self, position: Floats) -> tuple[Floats, Floats]:
         """Each dot's distance to the surface, and its feature size, in pixels."""
@@ -70,7 +70,7 @@ class Surface:
     def distance_at(self, position: Floats) -> Floats:
         """Without the cost of feature sizes."""
         field = corner_means(self._distance)[..., None].repeat(2, axis=2)
-        return vectors_at(field, position, self.size)[:, 0] * np.float32(self.cell)
+        return vectors_at(field, position, self.size)[:, 0] * f32(self.cell)
 
 
 def _edge_points(ink: Floats) -> Floats:
@@ -147,11 +147,11 @@ def _march(points: Floats, head_start: Floats, nearest: Ints, value: Floats) -> 
             after[cells + bucket] = after[cell]
             before[after[cell]] = cells + bucket
             settled[cell] = True
-            j, i = divmod(np.int64(cell), columns)
+            j, i = divmod(i64(cell), columns)
             _offer(
                 points,
                 head_start,
-                np.int64(nearest[j, i]),
+                i64(nearest[j, i]),
                 i,
                 j,
                 bucket,
@@ -182,7 +182,7 @@ def _offer(
     for j in range(max(row - 1, 0), min(row + 2, rows)):
         for i in range(max(column - 1, 0), min(column + 2, columns)):
             cell = j * columns + i
-            offer = np.float32(np.sqrt((x - i) ** 2 + (y - j) ** 2) + lead)
+            offer = f32(np.sqrt((x - i) ** 2 + (y - j) ** 2) + lead)
             if offer < item(value, cell):
                 value[j, i], nearest[j, i] = offer, point
                 if not settled[cell]:

@@ -13,7 +13,7 @@ import numpy as np
 from .dots import Floats
 from .grids import splat_rows
 from .hilbert import curve_order
-from .jit import kernel
+from .jit import f32, kernel
 from .motion import blurred
 from .rows import cells_of
 from .swarm import Swarm
@@ -84,7 +84,7 @@ def rebalanced(
 def _stepped(mass: Floats, growth: Floats, full: Floats) -> Floats:
     smallest = SMALLEST * full
     grown = (mass + growth).clip(smallest, full)
-    return np.where((growth < 0) & (mass <= smallest), np.float32(0), grown)
+    return np.where((growth < 0) & (mass <= smallest), f32(0), grown)
 
 
 def _newborn(
@@ -102,12 +102,12 @@ def _newborn(
     best = (merit * rng.random(merit.shape)).argmax(axis=1)
     born = Swarm.at_rest(places[np.arange(len(cells)), best], next_id)
     growth = rng.uniform(*RATES, len(cells)).astype(np.float32)
-    return born.but(mass=born.mass * np.float32(SMALLEST), growth=growth)
+    return born.but(mass=born.mass * f32(SMALLEST), growth=growth)
 
 
 @lru_cache(2)
 def _curve(shape: tuple[int, int]) -> np.ndarray:
-    centres = np.indices(shape, np.float32)[::-1].reshape(2, -1).T + np.float32(0.5)
+    centres = np.indices(shape, np.float32)[::-1].reshape(2, -1).T + f32(0.5)
     return curve_order(centres, max(shape), 0.5).copy()
 
 
