@@ -19,7 +19,7 @@ from .resizing import MERGE, SPLIT, SUPPORT, Ground, Resized, resized_dots
 from .rows import cells_of, lengths, shifted
 from .seeding import seeded
 from .shapes import distance_outside
-from .surface import BARE, Surface
+from .surface import BARE, Surface, coverage
 from .swarm import Swarm
 
 FEWEST_CELLS, CELLS_PER_DOT = 500_000, 4  # the grid may always have this many, and no more
@@ -59,11 +59,7 @@ class Shape:
     @cached_property
     def silhouette(self) -> Surface:
         """The outline alone, without tone edges."""
-        # Ink counts fully unless it borders on paper, where it keeps its place in the ramp.
-        paper = blurred(self.ink < BARE, 1) > 0
-        return Surface(
-            np.where(paper, self.ink / self._tone, 1).clip(0, 1).astype(np.float32), self.size
-        )
+        return Surface(blurred(coverage(self.ink), 2), self.size)
 
     @cached_property
     def _tone(self) -> Floats:
@@ -80,7 +76,7 @@ class Shape:
         )
         if not len(sample):
             return 1.0
-        room = self.surface.at(sample)[1] / (self.spacing_at(sample) * SUPPORT)
+        room = self.surface.feature_size_at(sample) / (self.spacing_at(sample) * SUPPORT)
         return float(1 / np.mean(1 / ((room / SPLIT) ** 2 / 1.5).clip(1, 2**levels)))
 
     def spacing_at(self, position: Floats) -> Floats:
@@ -101,12 +97,11 @@ class Attention(NamedTuple):
     def room(self, shape: Shape, position: Floats, spacing: Floats) -> Floats:
         """The feature size at each dot, scaled by importance, in supports of the finest dots."""
         cue, settings, width = self.cue, self.cue.settings, shape.size[0]
-        distance, feature_size = shape.surface.at(position)
         support, most = (
             spacing * f32(SUPPORT),
             f32(1.1 * MERGE * 2 ** (settings.levels / 2)),
         )
-        room, watched = feature_size / support, []
+        room, watched = shape.surface.feature_size_at(position) / support, []
         if self.importance is not None:
             watched.append(
                 self.importance.take(cells_of(position, shape.size, self.importance.shape))
@@ -117,6 +112,7 @@ class Attention(NamedTuple):
         if watched:
             room = np.minimum(room * f32(UNWATCHED), most) * (1 - np.maximum.reduce(watched))
         if settings.crisp_edges:
+            distance = shape.surface.distance_at(position)
             room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) * most)
         if cue.view:
             unseen = (distance_outside(cue.view, position) / f32(VIEW_MARGIN * width)).clip(0, 1)

@@ -61,7 +61,8 @@ def resampled(library: Library, state: State, cue: Cue, frame: int) -> State:
         return state
     seen = state.homes.but(position=loose.position)
     shape = Shape.of_liquid(seen, library.size, stipple.dot_area, cue.settings.levels)
-    layers, positions, velocities, sources = [], [], [], []
+    layers: list[Layer] = []
+    positions, velocities, sources = (list[np.ndarray]() for _ in range(3))
     for layer in stipple.layers:
         rows, homes = np.searchsorted(loose.id, layer.swarm.id), layer.swarm
         # A merge averages drift, so velocity rides in it.
@@ -75,7 +76,7 @@ def resampled(library: Library, state: State, cue: Cue, frame: int) -> State:
         velocities.append(swarm.drift)
         sources.append(rows)
     fresh = State.of(replace(stipple, layers=tuple(layers)))
-    position, velocity, rows = map(fresh.by_id, (positions, velocities, sources))
+    position, velocity, rows = (fresh.by_id(part) for part in (positions, velocities, sources))
     loose = replace(loose, id=fresh.homes.id, position=position, velocity=velocity, resized=True)
     return replace(
         fresh, loose=loose, color=None if state.color is None else state.color.take(rows, 0)

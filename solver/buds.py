@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,8 +42,8 @@ class Buds:
 
     def aged(self) -> Buds | None:
         rows = np.flatnonzero(self.age < FRAMES)
-        young = [array.take(rows, axis=0) for array in vars(self).values()]
-        return Buds(*young[:-1], young[-1] + 1) if len(rows) else None
+        young = Buds(*(array.take(rows, axis=0) for array in vars(self).values()))
+        return replace(young, age=young.age + 1) if len(rows) else None
 
     @classmethod
     def of_all(cls, parts: list[Buds | None]) -> Buds | None:

@@ -8,8 +8,8 @@ patterns blend into evolving or looping flow.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -82,13 +82,13 @@ class Flow:
     def velocity(self, blend: Blend, once: bool = False) -> Floats:
         """With a mean speed of 1. A picture shown only `once` isn't worth solving by pattern."""
         if once:
-            return self._nearest(sum(self._wanted(name) * weight for name, weight in blend.items()))
+            return self._nearest(_weighted(self._wanted, blend))
         for name in list(self._solved):
             if name not in blend and len(self._solved) > 7:
                 del self._solved[name]
         for name in blend.keys() - self._solved.keys():
             self._solved[name] = self._nearest(self._wanted(name))
-        sampled = sum(self._sampled(self._solved[name]) * weight for name, weight in blend.items())
+        sampled = _weighted(lambda name: self._sampled(self._solved[name]), blend)
         scale = _per_mean_speed(sampled)
         total = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
         for name, weight in blend.items():
@@ -144,6 +144,10 @@ class Flow:
 
     def _sampled(self, field: Floats) -> Floats:
         return field.reshape(-1, 2).take(self._samples, axis=0)
+
+
+def _weighted(values: Callable[[Pattern], Floats], blend: Blend) -> Floats:
+    return reduce(np.add, (values(name) * f32(weight) for name, weight in blend.items()))
 
 
 def _per_mean_speed(velocity: Floats) -> float:

@@ -15,7 +15,7 @@ from .resample import TENT, resized
 from .rows import bounced, cells_of, scaled, shifted
 from .swarm import Swarm
 from .target import Target
-from .turnover import rebalanced
+from .turnover import SMALLEST, rebalanced
 
 CELL = 2.0  # spacings of solid ink
 FEWEST_CELLS, CELLS_PER_DOT = 100_000, 1.0  # the grid may always have this many, and no more
@@ -109,7 +109,9 @@ def followed(
     if any(wind):
         position = position + scaled(shifted(np.zeros_like(position), *wind), blown)
         hot = np.ones_like(hot)
-    if not target.density.dots and swarm.mass.max(initial=0) < 0.75:  # a fade has run out
+    if (
+        not target.density.dots and (swarm.mass <= np.ldexp(SMALLEST, swarm.level) + 1e-6).all()
+    ):  # a fade has run out
         swarm, position = swarm.take(np.arange(0)), position[:0]
     swarm = swarm.but(position=bounced(position, size))
     busy = np.zeros_like(hot)

@@ -9,7 +9,8 @@ from functools import partial
 from .adaptive import Attention
 from .buds import FRAMES
 from .cue import Cue
-from .follow import Change, Memory, change_of, is_cut
+from .follow import CUT_IN_TONE, Change, Memory, change_of, is_cut
+from .jit import f32
 from .layer import Layer, flowed, resized, still, wind_of
 from .library import Library, Print
 from .loop import WINDOW, homecoming
@@ -19,6 +20,7 @@ from .relax import Work
 from .stream import carry_for, streamed
 from .swarm import Swarm
 from .target import Target
+from .turnover import SMALLEST
 
 CueAt = Callable[[int], Cue]
 
@@ -83,7 +85,23 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
                 layer = _refitted(library, layer, target, frame, cue_at, bool(change))
             layer = flowed(layer, target, cue, frame, phase, change, inside)
         layers.append(layer)
+    if changes and _is_running_out(library, targets, cue_at, frame):
+        layers = [la.but(swarm=la.swarm.but(mass=la.swarm.mass * f32(SMALLEST))) for la in layers]
     return Stipple(tuple(layers), shown, dot_area, phase)
+
+
+def _is_running_out(
+    library: Library, targets: tuple[Target, ...], cue_at: CueAt, frame: int
+) -> bool:
+    """A fade's last dots must shrink a frame early, to be gone when the picture is."""
+    if (
+        not 0
+        < sum(target.density.dots for target in targets)
+        <= CUT_IN_TONE * cue_at(frame).settings.count
+    ):
+        return False
+    cue = cue_at(frame + 1)
+    return not library.amount(Print.of(cue.showing.picture, cue.showing.matte, cue.settings))
 
 
 def _refitted(

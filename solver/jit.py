@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from . import jit_cache
 
+R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 prange: Any = numba.prange
@@ -45,12 +46,12 @@ def _cached(dispatcher: Any) -> Any:
     return dispatcher
 
 
-def kernel(function: F) -> F:
-    """A function that Python calls."""
-    return cast(F, _cached(numba.njit(**_OPTIONS)(function)))
+def kernel(function: Callable[..., R]) -> Callable[..., R]:
+    """A function that Python calls. numba checks its arguments' types, at the first call."""
+    return _cached(numba.njit(**_OPTIONS)(function))
 
 
-def threaded(function: F) -> F:
+def threaded(function: Callable[..., R]) -> Callable[..., R]:
     """A kernel with `prange` loops. No pass of such a loop may read what another one writes."""
     compiled = _cached(numba.njit(parallel=dict(_ONLY_PRANGE), **_OPTIONS)(function))
 
@@ -59,7 +60,7 @@ def threaded(function: F) -> F:
         with _one_caller:
             return compiled(*arguments)
 
-    return cast(F, locked)
+    return locked
 
 
 def inlined(function: F) -> F:

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
@@ -247,7 +248,9 @@ def _address(context: Any, builder: Any, array: Any, value: Any, index: Any, poi
 def load(typing_context: Any, array: Any, start: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _VECTORS[signature.return_type]
-        return builder.load(_address(context, builder, array, *values, vector), align=4)
+        return builder.load(
+            _address(context, builder, array, values[0], values[1], vector), align=4
+        )
 
     return _kind_in(array)(array, types.intp), lower
 
@@ -258,7 +261,7 @@ def item(typing_context: Any, array: Any, index: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         scalar = context.get_data_type(array.dtype)
-        return builder.load(_address(context, builder, array, *values, scalar))
+        return builder.load(_address(context, builder, array, values[0], values[1], scalar))
 
     return array.dtype(array, types.intp), lower
 
@@ -353,10 +356,11 @@ def blend4(typing_context: Any, array: Any, starts: Any, u: Any, v: Any, stride:
             repeated = _indices(k // times for k in range(WIDTH * times))
             return builder.shuffle_vector(vector, vector, repeated)
 
-        rows = (_rows(context, builder, array, values, 8, skip) for skip in (None, values[4]))
-        pairs = mix(*rows, each(values[3], 8))
+        upper, lower = (_rows(context, builder, array, values, 8, k) for k in (None, values[4]))
+        pairs = mix(upper, lower, each(values[3], 8))
         halves = (_indices(k // 4 * 8 + k % 4 + side for k in range(4 * WIDTH)) for side in (0, 4))
-        nodes = mix(*(builder.shuffle_vector(pairs, pairs, h) for h in halves), each(values[2], 4))
+        left, right = (builder.shuffle_vector(pairs, pairs, half) for half in halves)
+        nodes = mix(left, right, each(values[2], 4))
         return context.make_tuple(builder, signature.return_type, _columns(builder, nodes))
 
     return types.UniTuple(_floats, 4)(array, _ints, _floats, _floats, types.intp), lower

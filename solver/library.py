@@ -60,7 +60,7 @@ class Library:
         showing = cue.showing
         pictures = [(r.picture, r.matte) for r in showing.references] or [(picture, showing.matte)]
         tones = self._first.settings, cue.settings
-        most = max(self._amount(Print.of(*pair, tone)) for pair in pictures for tone in tones)
+        most = max(self.amount(Print.of(*pair, tone)) for pair in pictures for tone in tones)
         if not most and showing.references:  # footage that is blank wherever it was sampled
             most = self.size[0] * self.size[1] / 2
         return most / cue.settings.count
@@ -97,7 +97,7 @@ class Library:
 
         return self._cached("mask", picture, make)
 
-    def _amount(self, wanted: Print) -> float:
+    def amount(self, wanted: Print) -> float:
         area = self.size[0] * self.size[1]
         return self._cached(
             "amount", wanted, lambda: sum(float(np.mean(ink)) for ink in self._inks(wanted)) * area

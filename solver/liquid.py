@@ -74,7 +74,7 @@ def _under_pressure(fill: Floats, mean: Floats, wide: float, tall: float) -> tup
     down = np.zeros((rows + 1, columns), np.float32)
     across[:, 1:-1], down[1:-1] = wide**-2, tall**-2
     # A canvas that is nearly full has no room to give, so its liquid stays compressed.
-    fill = fill * f32(0.95 / max(fill.mean(), 0.95))
+    fill = fill * f32(0.95 / max(float(fill.mean()), 0.95))
     wet = ((fill - DAMP) / (SOAKED - DAMP)).clip(0, 1)
     poisson = Poisson(across, down, ((1 - wet) ** 2 * AIR + 1e-4) / f32(wide * tall))
 

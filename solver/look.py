@@ -34,7 +34,7 @@ class Look:
         homes, settings = state.homes, cue.settings
         swarm = homes.but(position=state.loose.position) if state.loose else homes
         radius, ink = self._sizes(state)
-        columns = {
+        columns: dict[str, Any] = {
             "color": self.home_colors(state, cue) if state.color is None else state.color,
             "ink": ink,
         }
@@ -56,7 +56,7 @@ class Look:
             assert before and before.shown_id is not None and before.shown_position is not None
             velocity = position - carried(before.shown_position, before.shown_id, ids, position)
             velocity *= f32(cue.fps)
-        printing = {
+        printing: dict[str, Any] = {
             "inks": ink_colors(settings),
             "paper": paper_color(settings),
             "outline": outline,
@@ -99,7 +99,7 @@ class Look:
         stipple, settings, library = state.stipple, cue.settings, self._library
 
         def measured(shape: Shape, position: Floats) -> np.ndarray:
-            columns = list(shape.surface.at(position))
+            columns = [shape.surface.distance_at(position), shape.surface.feature_size_at(position)]
             if settings.outline:
                 columns += shape.silhouette.distance_at(position), shape.spacing_at(position)
             return np.array(columns)

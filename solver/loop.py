@@ -22,7 +22,8 @@ from .target import Target
 
 WINDOW = 24  # frames
 LANDED = 2  # frames before the seam, from which the dots are on their paths
-# Stiff against changes of tone but soft against shear, so that dots can slip past each other.
+EARLY = 2  # pressure holds dots back, so more of the way is tried early
+# Soft against shear, so that dots can slip past each other.
 YIELDING = [Gains(near=0.06, far=1.3, momentum=0.65)] * 6
 
 
@@ -35,7 +36,7 @@ class Homecoming:
         """The swarm with `left` frames to go."""
         if not left:
             return self.first.without_massless()
-        kept = f32(max(left - LANDED, 0) / max(left - LANDED + 1, 1))
+        kept = f32(max(left - LANDED, 0) / max(left - LANDED + 1, 1)) ** EARLY
         position = self.paths[left] + (swarm.position - self.paths[left + 1]) * kept
         mass = self.first.mass + (swarm.mass - self.first.mass) * f32(left / (left + 1))
         swarm = swarm.but(position=bounced(position, target.size), mass=mass)

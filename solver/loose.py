@@ -32,7 +32,6 @@ SPRING = 8.0  # over the gather time, after which 0.3% of the way is left
 LOCKED = 0.01  # spacings from home, within which a held dot stops
 SUBSTEP = 1 / 48  # seconds
 MOST_SUBSTEPS = 8
-BURST_ATTACK = 0.7  # of a burst's rise, which takes effect at once
 OBSTACLE_SPREAD = 2.0
 SLIP = 0.2  # seconds: free dots differ in how far a force carries them, so that they blow like dust
 NO_PUSH, NO_DRAG = np.zeros((1, 2), np.float32), np.zeros(1, np.float32)
@@ -120,8 +119,8 @@ def advanced(
         loose, goal = _burst(loose, homes, settings, previous, size)
     elif landing:
         share = homes.hold * f32(landing / settings.hold)
-        position = loose.position + scaled(homes.before - loose.position, share)
-        velocity = loose.velocity + scaled(pace - loose.velocity, share)
+        position: Floats = loose.position + scaled(homes.before - loose.position, share)
+        velocity: Floats = loose.velocity + scaled(pace - loose.velocity, share)
         loose = replace(loose, position=position, velocity=velocity)
     for obstacle in cue.obstacles:
         goal = pushed_aside(obstacle, goal, OBSTACLE_SPREAD)
@@ -167,7 +166,7 @@ def _burst(
     scatter = _scatter(read_only(loose.id), read_only(goal), size, settings.seed + bursts)
     goal = goal + scatter * f32(settings.burst * size[0])
     position, velocity = loose.position, loose.velocity
-    if (rise := (settings.burst - previous.burst) * BURST_ATTACK * size[0]) > 0:
+    if (rise := (settings.burst - previous.burst) * size[0]) > 0:
         position = position + scaled(scatter, homes.hold * f32(rise))
         velocity = velocity + scaled(scatter, (1 - homes.hold) * f32(rise * SPRING))
     if settings.border == "wall":

@@ -55,7 +55,7 @@ class Passage:
         time = ((progress - stagger * self.lag) / (1 - stagger)).clip(0, 1)
         along = time + settings.morph_easing * (time * time * (3 - 2 * time) - time)
         way = goal.position - start.position
-        path = start.position + scaled(way, along)
+        path: Floats = start.position + scaled(way, along)
         midway = 4 * along * (1 - along)
         reach = lengths(way)
         if swirl := settings.morph_swirl * size[0]:
@@ -68,7 +68,7 @@ class Passage:
         tried = bounced(path + self.aside * f32(MEMORY), size)
         pushed, support = jostle.evened(moving.but(position=tried), self.support, size)
         # Both ends are even already, and must be met exactly.
-        aside = pushed - path
+        aside: Floats = pushed - path
         most = np.minimum(midway * reach / 4, LEEWAY * support)
         aside = scaled(aside, np.minimum(most / (lengths(aside) + 1e-9), 1))
         moved = moving.but(position=bounced(path + aside, size))

@@ -73,7 +73,7 @@ def motion(last: Floats, now: Floats) -> Motion:
     faded = last * np.median(ratios[:: len(ratios) // 4096 + 1]) if len(ratios) else last
     u, v = _coarse_to_fine(faded, now)
     moved = _warped(faded, u, v)
-    along_y, along_x = np.gradient(now)
+    along_y, along_x = (np.gradient(now, axis=axis) for axis in range(2))
     pan = [np.full_like(now, _dominant(*pair)) for pair in ((u, along_x), (v, along_y))]
     local, resting, panned = ((now - other) ** 2 for other in (moved, faded, _warped(faded, *pan)))
     pans, rests = (
@@ -100,7 +100,7 @@ def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
     else:
         coarse = _coarse_to_fine(*(blurred(grid, 2)[::2, ::2].copy() for grid in (last, now)))
         u, v = (2 * blurred(c.repeat(2, 0).repeat(2, 1)[:rows, :columns], 2) for c in coarse)
-    along_y, along_x = np.gradient(now)
+    along_y, along_x = (np.gradient(now, axis=axis) for axis in range(2))
     xx, xy, yy = (
         blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2)
     )

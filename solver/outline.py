@@ -14,7 +14,7 @@ from .density import Size
 from .dots import Floats
 from .jit import f32, kernel, read_only
 
-REACH = 2.2  # local spacings
+REACH = 3.4  # local spacings
 CELL = 0.8  # finest spacings
 MOST_CELLS = 2**22
 SHORTEST = 4  # corners; a smaller loop is a speck

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .cue import Point
 from .density import Size
 from .dots import Floats, Ints
-from .jit import inlined, kernel, read_only
+from .jit import i64, inlined, kernel, read_only
 from .lanes import item
 from .rows import cells_of
 from .swarm import Swarm
@@ -23,6 +24,7 @@ SUPPORT = 2.5  # spacings
 CLEARANCE = 0.5 * 2**0.5  # spacings of the merging dots: half of the merged dot's
 DIRECTIONS, SHRINKS = 8, 4
 NOTHING, SPLITTING = -1, -2  # in a plan; any other entry is the row of a partner to absorb
+ANY = -1  # level
 
 
 class Resized(NamedTuple):
@@ -118,112 +120,61 @@ def _plan(
         if free[dot] and level[dot] > 0 and room[dot] < SPLIT * scales[level[dot]]:
             plan[dot] = SPLITTING
         free[dot] &= level[dot] < levels and room[dot] > MERGE * scales[level[dot]]
-    everyone = np.ones(len(bins), np.bool_)
+    crowd, everyone = (position, level, first, following, size), np.ones(len(bins), np.bool_)
     for dot in range(len(bins)):
         x, y, own = position[dot, 0], position[dot, 1], spacing[dot] * scales[level[dot]]
         if plan[dot] == SPLITTING:
-            start = (dot * 0.618034 + seed * 0.754878) % 1 * math.pi
-            for attempt in range(SHRINKS * DIRECTIONS + 1):
+            start, plan[dot] = (dot * 0.618034 + seed * 0.754878) % 1 * math.pi, NOTHING
+            for attempt in range(SHRINKS * DIRECTIONS):
                 away = 0.35 * own * 0.6 ** (attempt // DIRECTIONS)  # half of a child's spacing
                 angle = start + attempt * 3 * math.pi / DIRECTIONS
                 dx, dy, clear = away * math.cos(angle), away * math.sin(angle), True
-                for side in (1, -1):
-                    u, v = x + side * dx, y + side * dy
-                    clear = clear and _is_inside(ink, size, u, v)
-                    clear = (
-                        clear
-                        and _nearest(
-                            position,
-                            level,
-                            everyone,
-                            first,
-                            following,
-                            size,
-                            u,
-                            v,
-                            away,
-                            -1,
-                            dot,
-                            dot,
-                        )
-                        < 0
-                    )
+                for place in ((x + dx, y + dy), (x - dx, y - dy)):
+                    clear = clear and _is_inside(ink, size, place)
+                    clear = clear and _nearest(crowd, everyone, place, away, ANY, (dot, dot)) < 0
                 if clear:
-                    places[dot, 0], places[dot, 1] = x + dx, y + dy
+                    plan[dot], places[dot, 0], places[dot, 1] = SPLITTING, x + dx, y + dy
                     break
-            else:
-                plan[dot] = NOTHING
         elif free[dot]:
-            other = _nearest(
-                position,
-                level,
-                free,
-                first,
-                following,
-                size,
-                x,
-                y,
-                SUPPORT * own,
-                level[dot],
-                dot,
-                dot,
-            )
-            if other >= 0:
-                u, v = (x + position[other, 0]) / 2, (y + position[other, 1]) / 2
-                crowded = _nearest(
-                    position,
-                    level,
-                    everyone,
-                    first,
-                    following,
-                    size,
-                    u,
-                    v,
-                    CLEARANCE * own,
-                    -1,
-                    dot,
-                    other,
-                )
-                if crowded < 0 and _is_inside(ink, size, u, v):
-                    plan[dot], places[dot, 0], places[dot, 1] = other, u, v
-                    free[dot] = free[other] = False
+            # A dot left over among larger ones looks as far for a partner as they would.
+            reach = SUPPORT * spacing[dot] * min(room[dot] / MERGE, scales[levels + 1])
+            other = _nearest(crowd, free, (x + 0.0, y + 0.0), reach, level[dot], (dot, dot))
+            place = (x + position[other, 0]) / 2, (y + position[other, 1]) / 2
+            if other < 0 or not _is_inside(ink, size, place):
+                continue
+            if _nearest(crowd, everyone, place, CLEARANCE * own, ANY, (dot, other)) < 0:
+                plan[dot], places[dot, 0], places[dot, 1] = other, place[0], place[1]
+                free[dot] = free[other] = False
 
 
 @inlined
-def _is_inside(ink: Floats, size: tuple[float, float], x: float, y: float) -> bool:
-    on_canvas = 0 <= x < size[0] and 0 <= y < size[1]
-    return on_canvas and ink[int(y / size[1] * ink.shape[0]), int(x / size[0] * ink.shape[1])] > 0
+def _is_inside(ink: Floats, size: Point, place: Point) -> bool:
+    u, v = place[0] / size[0], place[1] / size[1]
+    return 0 <= u < 1 and 0 <= v < 1 and ink[int(v * ink.shape[0]), int(u * ink.shape[1])] > 0
 
 
 @inlined
 def _nearest(
-    position: Floats,
-    level: Ints,
+    crowd: tuple[Floats, Ints, Ints, Ints, Point],
     allowed: np.ndarray,
-    first: Ints,
-    following: Ints,
-    size: tuple[float, float],
-    x: float,
-    y: float,
+    place: Point,
     reach: float,
     wanted_level: int,
-    skip: int,
-    skip_too: int,
+    skipped: tuple[int, int],
 ) -> int:
-    """The nearest allowed dot within reach, of any level if the wanted one is -1. Else -1."""
-    per_x, per_y = first.shape[1] / size[0], first.shape[0] / size[1]
+    """The nearest allowed dot within reach, or -1."""
+    (position, level, first, following, size), (x, y) = crowd, place
+    rows, columns = first.shape
+    left, right = int((x - reach) * columns / size[0]), int((x + reach) * columns / size[0])
+    top, bottom = int((y - reach) * rows / size[1]), int((y + reach) * rows / size[1])
     best, found = reach * reach, -1
-    for j in range(
-        max(int((y - reach) * per_y), 0), min(int((y + reach) * per_y) + 1, first.shape[0])
-    ):
-        for i in range(
-            max(int((x - reach) * per_x), 0), min(int((x + reach) * per_x) + 1, first.shape[1])
-        ):
+    for j in range(max(top, 0), min(bottom + 1, rows)):
+        for i in range(max(left, 0), min(right + 1, columns)):
             dot = first[j, i]
             while dot >= 0:
-                distance = (position[dot, 0] - x) ** 2 + (position[dot, 1] - y) ** 2
-                suits = allowed[dot] and (wanted_level < 0 or level[dot] == wanted_level)
-                if distance < best and suits and dot != skip and dot != skip_too:
-                    best, found = distance, dot
+                if allowed[dot] and wanted_level in (ANY, i64(level[dot])):
+                    distance = (position[dot, 0] - x) ** 2 + (position[dot, 1] - y) ** 2
+                    if distance < best and dot != skipped[0] and dot != skipped[1]:
+                        best, found = distance, dot
                 dot = following[dot]
     return found

@@ -43,7 +43,7 @@ def sprung(
     """The step ends `early` seconds before the frame does."""
     moved, speed = (np.empty((-(-len(position) // WIDTH) * WIDTH, 2), np.float32) for _ in range(2))
     inputs = map(read_only, (position, velocity, *pulls))
-    _spring_all(*inputs, *map(float, world), early, moved, speed)  # type: ignore[call-arg, arg-type]
+    _spring_all(*inputs, *map(float, world), early, moved, speed)
     return moved[: len(position)], speed[: len(position)]
 
 

@@ -17,7 +17,7 @@ from .target import Target
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
 CHANGING_STEPS = 10  # the fewest while dots come and go
-STEP_TRAVEL = 1.0  # spacings of flow that one step of pressure keeps up with
+STEP_TRAVEL = 0.7  # spacings of flow that one step of pressure keeps up with
 BRISK = 0.1  # spacings a frame; in slower flow pressure eases off too, or its creep would show
 COOLING = 0.75  # of the heat, each frame
 COLD = 0.02
@@ -63,6 +63,8 @@ def streamed(
         steps = min(math.ceil(needed), MOST_CLASSIC_STEPS)
         dt = min(needed / steps, 1) / classic.steps_a_second(cue.settings)
         return relax_classic(swarm, target, cue.settings, steps, dt, heat, carry), cooled(heat)
+    # Thin strokes carry their dots along rigidly, and need fewer steps than their spacing says.
+    travel *= math.sqrt(target.density.typical_spacing / target.density.mean_spacing)
     steps = min(
         max(math.ceil(travel / STEP_TRAVEL), CHANGING_STEPS if changing else STEPS[0]), STEPS[1]
     )

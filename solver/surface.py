@@ -13,68 +13,96 @@ import numpy as np
 
 from .density import Size
 from .dots import Floats, Ints
-from .grids import corner_means, vectors_at
-from .jit import f32, i64, inlined, kernel
+from .jit import f32, i64, inlined, kernel, read_only
 from .lanes import item
 from .motion import blurred
+from .rows import cells_of, lengths
 
 STRONG = 0.075  # change in the root of the ink, from cell to cell: a step of about a quarter
 BARE = 0.02  # less ink than this is outside the fluid
 ACROSS = math.cos(math.radians(60))
-TWIG = 2.0  # cells; nearest points closer together than this differ only by sampling
+TWIG = 1.0  # cells; nearest points closer together than this differ only by sampling
+PIECE = 1.2  # cells to each side of a surface point
 BUCKETS = 2  # to a cell of distance, in the marching queue
+
+
+def coverage(ink: Floats) -> Floats:
+    """The share of each cell that is inside the fluid, however light its ink."""
+    return np.where(blurred(ink < BARE, 2) > 0, _against_darkest(ink), f32(1))
+
+
+def _against_darkest(ink: Floats) -> Floats:
+    """Over the darkest ink within two cells."""
+    darkest = ink
+    for _ in range(2):  # along each axis in turn
+        padded = np.pad(darkest, ((2, 2), (0, 0)))
+        darkest = np.maximum.reduce([padded[k : k + len(darkest)] for k in range(5)]).T
+    return ink / darkest.clip(2 * BARE)
 
 
 class Surface:
     """The outline and the strong tone edges of a grid of ink. The canvas border is neither."""
 
     def __init__(self, ink: Floats, size: Size) -> None:
-        self.ink, self.size, self.cell = ink, size, size[0] / ink.shape[1]
+        self.ink, self.size = ink, size
         self._points = _edge_points(ink)
-        self._nearest, self._distance = _marched(
-            self._points, np.zeros(len(self._points)), ink.shape
-        )
+        self._nearest = _marched(self._points, np.zeros(len(self._points)), ink.shape)
 
     @cached_property
-    def _feature_size(self) -> Floats:
-        """`elfs(x) = min_y (|x - y| + lfs(y))`, where `lfs` is the distance to the medial axis."""
-        medial = self._medial_points()
-        if not len(medial):
-            return np.full_like(self.ink, sum(self.ink.shape))
-        nearest = _marched(medial, np.zeros(len(medial)), self.ink.shape)[0]
-        column, row = (
-            self._points[:, k].round().astype(int).clip(0, self.ink.shape[1 - k] - 1)
-            for k in (0, 1)
-        )
-        local = np.hypot(*(medial[nearest[row, column]] - self._points).T)
-        return _marched(self._points, local, self.ink.shape)[1]
+    def _features(self) -> tuple[Floats, Ints]:
+        """`lfs(y)`, the distance to the medial axis, and the `y` of least `|x - y| + lfs(y)`."""
+        if not len(medial := self._medial_points()):
+            return np.full(len(self._points), sum(self.ink.shape), np.float32), self._nearest
+        nearest = _marched(medial, np.zeros(len(medial)), self.ink.shape)
+        places = self._points[:, :2]
+        cells = cells_of(places + f32(0.5), (self.ink.shape[1], self.ink.shape[0]), self.ink.shape)
+        local = lengths(medial[nearest.take(cells), :2] - places)
+        return local, _marched(self._points, local, self.ink.shape)
 
     def _medial_points(self) -> Floats:
         if not len(self._points):
             return self._points
         found = np.zeros((2, *self.ink.shape), np.bool_)
-        _find_medial(self.ink, self._points, self._nearest, found)
+        _find_medial(_against_darkest(self.ink), self._points, self._nearest, found)
         down, row, column = np.nonzero(found)
         return np.c_[column + 0.5 * (1 - down), row + 0.5 * down].astype(np.float32)
 
-    @cached_property
-    def _field(self) -> Floats:
-        grids = self._distance, self._feature_size
-        return np.stack([corner_means(grid) * f32(self.cell) for grid in grids], axis=2)
-
-    def at(self, position: Floats) -> tuple[Floats, Floats]:
-        """Each dot's distance to the surface, and its feature size, in pixels."""
-        distance, feature_size = vectors_at(self._field, position, self.size).T.copy()
-        return distance, feature_size
-
     def distance_at(self, position: Floats) -> Floats:
-        """Without the cost of feature sizes."""
-        field = corner_means(self._distance)[..., None].repeat(2, axis=2)
-        return vectors_at(field, position, self.size)[:, 0] * f32(self.cell)
+        """To the surface, in pixels."""
+        return self._read(position, np.zeros(len(self._points), np.float32), self._nearest)
+
+    def feature_size_at(self, position: Floats) -> Floats:
+        """The extended local feature size, in pixels."""
+        return self._read(position, *self._features)
+
+    def _read(self, position: Floats, head_start: Floats, nearest: Ints) -> Floats:
+        if not len(self._points):
+            return np.full(len(position), sum(self.size), np.float32)
+        wide, tall = self.size[0] / self.ink.shape[1], self.size[1] / self.ink.shape[0]
+        chosen = nearest.take(cells_of(position, self.size, self.ink.shape))
+        return _distances(
+            read_only(position), chosen, self._points, head_start, f32(wide), f32(tall)
+        )
+
+
+@kernel
+def _distances(
+    position: Floats, chosen: Ints, points: Floats, head_start: Floats, wide: float, tall: float
+) -> Floats:
+    """A point stands for a short piece of its tangent, which closes the gaps between points."""
+    out = np.empty(len(position), np.float32)
+    for dot in range(len(position)):
+        k = np.uint32(chosen[dot])
+        dx = position[dot, 0] / wide - f32(0.5) - points[k, 0]
+        dy = position[dot, 1] / tall - f32(0.5) - points[k, 1]
+        across = dx * points[k, 2] + dy * points[k, 3]
+        along = max(abs(dx * points[k, 3] - dy * points[k, 2]) - f32(PIECE), f32(0))
+        out[dot] = (np.sqrt(across * across + along * along) + head_start[k]) * wide
+    return out
 
 
 def _edge_points(ink: Floats) -> Floats:
-    """Where the slope peaks, to a fraction of a cell, counted from the first cell's centre."""
+    """Where the slope peaks, in cells from the first cell's centre, and the normal there."""
     soft = blurred(ink, 1)
     slope = np.hypot(*np.gradient(soft))
     # Against the root, an edge between light tones counts for as much as the eye makes of it.
@@ -85,47 +113,56 @@ def _edge_points(ink: Floats) -> Floats:
 
 @kernel
 def _peaks(ink: Floats, slope: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
-    points, count = np.empty((len(rows), 2), np.float32), 0
+    points, count = np.empty((len(rows), 4), np.float32), 0
     for k in range(len(rows)):
         j, i = rows[k] + 1, columns[k] + 1
-        down = int(abs(ink[j + 1, i] - ink[j - 1, i]) > abs(ink[j, i + 1] - ink[j, i - 1]))
+        dx, dy = ink[j, i + 1] - ink[j, i - 1], ink[j + 1, i] - ink[j - 1, i]
+        down = int(abs(dy) > abs(dx))
         before, here, after = (
             slope[j - down, i - 1 + down],
             slope[j, i],
             slope[j + down, i + 1 - down],
         )
         if here > before and here >= after:
-            shift = 0.5 * (before - after) / (before - 2 * here + after)
+            rise, fall = np.log(here / (before + 1e-9)), np.log(here / (after + 1e-9))
+            shift = 0.5 * (rise - fall) / (abs(rise + fall) + 1e-9)  # the top of a bell curve
+            shift, length = min(max(shift, -0.5), 0.5), np.hypot(dx, dy) + 1e-9
+            points[count, 2], points[count, 3] = dx / length, dy / length
             points[count, 0], points[count, 1] = i - 1 + shift * (1 - down), j - 1 + shift * down
             count += 1
     return points[:count]
 
 
 @kernel
-def _find_medial(ink: Floats, points: Floats, nearest: Ints, found: np.ndarray) -> None:
+def _find_medial(inside: Floats, points: Floats, nearest: Ints, found: np.ndarray) -> None:
     """Between neighbouring cells whose nearest surface points lie over 60 degrees apart."""
     for down in range(2):
-        for j in range(ink.shape[0] - down):
-            for i in range(ink.shape[1] - 1 + down):
+        for j in range(inside.shape[0] - down):
+            for i in range(inside.shape[1] - 1 + down):
                 j2, i2 = j + down, i + 1 - down
                 a, b = nearest[j, i], nearest[j2, i2]
-                if a != b and max(ink[j, i], ink[j2, i2]) > BARE:
+                if a != b and max(inside[j, i], inside[j2, i2]) > 0.75:
                     ax, ay, bx, by = (
                         points[a, 0] - i,
                         points[a, 1] - j,
                         points[b, 0] - i2,
                         points[b, 1] - j2,
                     )
-                    apart = (points[a, 0] - points[b, 0]) ** 2 + (points[a, 1] - points[b, 1]) ** 2
-                    lengths = np.sqrt((ax * ax + ay * ay) * (bx * bx + by * by))
-                    found[down, j, i] = apart > TWIG**2 and ax * bx + ay * by < ACROSS * lengths
+                    dx, dy = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1]
+                    # Two points on one smooth stretch of surface lie along each other's tangents.
+                    deep = max(
+                        abs(dx * points[a, 2] + dy * points[a, 3]),
+                        abs(dx * points[b, 2] + dy * points[b, 3]),
+                    )
+                    both = np.sqrt((ax * ax + ay * ay) * (bx * bx + by * by))
+                    found[down, j, i] = deep > TWIG and ax * bx + ay * by < ACROSS * both
 
 
-def _marched(points: Floats, head_start: np.ndarray, shape: tuple[int, ...]) -> tuple[Ints, Floats]:
-    """For each cell, the point with the least distance plus head start, and that sum."""
+def _marched(points: Floats, head_start: np.ndarray, shape: tuple[int, ...]) -> Ints:
+    """For each cell, the point with the least distance plus head start."""
     nearest, value = np.zeros(shape, np.int32), np.full(shape, 3 * sum(shape), np.float32)
     _march(points, head_start.astype(np.float32), nearest, value)
-    return nearest, value
+    return nearest
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 from .dots import Floats
 from .grids import splat_rows
 from .hilbert import curve_order
-from .jit import f32, kernel
+from .jit import f32, i64, kernel
 from .motion import blurred
 from .rows import cells_of
 from .swarm import Swarm
@@ -35,7 +35,7 @@ def rebalanced(
     hot: Floats,
     next_id: int,
     rng: np.random.Generator,
-) -> tuple[Swarm, Floats]:
+) -> tuple[Swarm, np.ndarray]:
     """The swarm nearer to the `wanted` dots in each `hot` cell, and its stranded dots."""
     size, shape = target.size, (wanted.shape[0], wanted.shape[1])
     cell = cells_of(swarm.position, size, shape)
@@ -118,7 +118,7 @@ def _round_along(
     """Whole deaths (positive) and births for each cell. What is left over passes to the next."""
     owed = 0.0
     for cell in curve:
-        owed += demand[cell]
+        owed += float(demand[cell])
         if demand[cell] > 0 and owed > SLACK:
             events[cell] = int((owed - SLACK) / death + 1)
             owed -= events[cell] * death
@@ -147,7 +147,7 @@ def _pick(
     owed = 0.0
     for here in curve:
         owed += deaths[here]
-        dot = first[here]
+        dot = i64(first[here])
         while dot >= 0 and owed > full[dot] / 2:
-            dying[dot], owed, dot = True, owed - full[dot], following[dot]
+            dying[dot], owed, dot = True, owed - float(full[dot]), following[dot]
         owed = owed if owed < 32 and first[here] >= 0 else min(owed, 4.0)  # not to far-off dots

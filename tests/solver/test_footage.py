@@ -1,0 +1,111 @@
+from itertools import pairwise
+
+import av
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import flowing_stipple as fs
+from tests import pictures
+from tests.solver.measures import common, footage, masses, scored, steps, tone1
+
+PHOTO, COUNT = pictures.photo(384, 384), 10_000
+SPACING = 384 / COUNT**0.5
+
+
+def played(frames, source=None, **settings):
+    simulation = fs.Simulation(fs.Footage(source or frames), count=COUNT, flow_speed=0, **settings)
+    return [simulation.frame(frame) for frame in range(len(frames))]
+
+
+def assert_like_stills(frames, shown, chosen):
+    for k in chosen:
+        still = fs.stipple(frames[k], count=round(masses(shown[k]).sum()))
+        scores = scored(frames[k], shown[k])
+        assert scores["tone1"] < 2.5 * tone1(frames[k], still) and scores["gap"] > 0.83
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_dots_rest_far_from_a_crossing_shape(noise):
+    frames, clean = (
+        footage("crossing", PHOTO, SPACING, noise=noise),
+        footage("crossing", PHOTO, SPACING),
+    )
+    shown = played(frames)
+    assert_like_stills(frames, shown, (1, 6, 15))
+    for k in range(1, 16):
+        far = ndimage.distance_transform_edt(clean[k] == clean[k - 1]) > 10 * SPACING
+        old, new = (
+            far[tuple(d.position.astype(int).clip(0, 383).T[::-1])] for d in shown[k - 1 : k + 1]
+        )
+        kept_old, kept_new = common(shown[k - 1], shown[k])
+        moved = np.linalg.norm(steps(shown[k - 1], shown[k]), axis=1)[old[kept_old]]
+        assert moved.mean() < 0.02 * SPACING
+        assert np.delete(old, kept_old).sum() + np.delete(new, kept_new).sum() < 0.001 * old.sum()
+
+
+def test_dots_travel_with_a_pan():
+    frames = footage("pan", PHOTO, SPACING)
+    shown = played(frames)
+    assert_like_stills(frames, shown, (1, 6, 15))
+    for before, after in pairwise(shown):
+        moves = steps(before, after)
+        assert len(moves) > 0.95 * len(before)
+        assert np.linalg.norm(moves - (-SPACING, 0), axis=1).mean() < 0.15 * SPACING
+
+
+def test_a_fade_empties_the_canvas_and_no_dot_pops():
+    frames = footage("fade", PHOTO, 0, frames=25)
+    frames += frames[::-1]
+    shown = played(frames)
+    assert_like_stills(frames, shown, (1, 8, 16, 40))
+    assert len(shown[24]) == 0 and masses(shown[12]).sum() == pytest.approx(COUNT / 2, rel=0.02)
+    full, seen = shown[0].radius[0], set(shown[0].id)
+    for k, (before, after) in enumerate(pairwise(shown)):
+        old, new = common(before, after)
+        assert np.delete(after.radius, new).max(initial=0) < 0.5 * full
+        assert k == 23 or np.delete(before.radius, old).max(initial=0) < 0.5 * full
+        assert seen.isdisjoint(np.delete(after.id, new))
+        seen.update(after.id)
+
+
+def test_cuts_and_blank_frames_are_right_at_once():
+    blank, other = np.full_like(PHOTO, 255), pictures.photo(384, 384, seed=5)
+    frames = [blank, PHOTO, PHOTO, other, blank]
+    shown = played(frames)
+    assert len(shown[0]) == len(shown[4]) == 0 and not set(shown[2].id) & set(shown[3].id)
+    assert_like_stills(frames, shown, (1, 3))
+
+
+def test_dots_come_to_a_full_stop_when_the_footage_does():
+    frames = footage("crossing", PHOTO, SPACING, frames=6)
+    last = played(frames + frames[-1:] * 40)[-1]
+    assert not last.velocity.any() and np.ptp(last.radius) == 0
+
+
+def test_an_encoded_clip_is_followed_as_well(tmp_path):
+    with av.open(tmp_path / "clip.mp4", "w") as file:
+        stream = file.add_stream("libx264", 24, width=384, height=384, options={"crf": "20"})
+        for frame in footage("crossing", PHOTO, SPACING, noise=1):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
+        file.mux(stream.encode())
+    with av.open(tmp_path / "clip.mp4") as file:
+        frames = [frame.to_ndarray(format="rgb24")[..., 1] for frame in file.decode(video=0)]
+    assert_like_stills(frames, played(frames, tmp_path / "clip.mp4"), (1, 6, 15))
+
+
+def test_a_matte_cuts_the_subject_out():
+    matte = 255 - pictures.silhouette(384, 384)
+    cut_out = 255 - (255.0 - PHOTO) * matte / 255
+    scores = scored(cut_out, fs.stipple(PHOTO, matte=matte, count=5000))
+    assert scores["tone1"] < 0.6 and scores["stray"] == 0
+
+
+def test_count_and_tone_can_be_keyed():
+    simulation = fs.Simulation(PHOTO, count={0: 4000, 20: 6000})
+    dots = simulation.frame(40)
+    assert masses(dots).sum() == pytest.approx(6000, abs=10) and tone1(PHOTO, dots) < 0.5
+    assert len(common(simulation.frame(0), dots)[0]) > 3600
+    dots = fs.Simulation(PHOTO, count=4000, flow_speed=0, gamma={0: 1, 20: 2}).frame(40)
+    darker = pictures.ink(PHOTO) ** 2
+    assert np.pi * np.square(dots.radius).sum() == pytest.approx(darker.sum(), rel=0.01)

@@ -1,0 +1,224 @@
+"""The numerical parts, each against an independent answer."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage, sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.linalg import spsolve
+from scipy.spatial.distance import cdist
+
+import flowing_stipple as fs
+from flowing_stipple.solver import blocks as row
+from flowing_stipple.solver import classic, pressure
+from flowing_stipple.solver.blocks import Blocks
+from flowing_stipple.solver.density import Density
+from flowing_stipple.solver.flow import Flow, blend_for
+from flowing_stipple.solver.grids import splat_rows
+from flowing_stipple.solver.hilbert import curve_order
+from flowing_stipple.solver.ink import ink_of
+from flowing_stipple.solver.ink_field import ink_field
+from flowing_stipple.solver.jostle import NO_FAR
+from flowing_stipple.solver.matching import matched
+from flowing_stipple.solver.multigrid import Poisson
+from flowing_stipple.solver.seeding import seeded
+from flowing_stipple.solver.settings import Settings
+from flowing_stipple.solver.swarm import Swarm
+from tests import pictures
+
+SIZE = (90, 60)
+seeds = st.integers(0, 2**32 - 1)
+
+
+def scattered(count, seed=0, clumping=1.0):
+    place = np.random.default_rng(seed).random((count, 2)) ** clumping
+    return Swarm.at_rest((place * SIZE).astype(np.float32))
+
+
+def with_mirror_images(position):
+    sides = [
+        [p, -p, 2 * length - p] for p, length in zip(position.T.astype(float), SIZE, strict=True)
+    ]
+    return np.concatenate([np.c_[x, y] for x in sides[0] for y in sides[1]])
+
+
+def density_of(pixels, count):
+    ink = pictures.ink(pixels).astype(np.float32)
+    return Density(ink, ink.shape[::-1], float(ink.sum()) / count)
+
+
+def wendland(q):
+    t = np.maximum(1 - q, 0)
+    return 7 / np.pi * t**4 * (1 + 4 * q), 140 / np.pi * t**3
+
+
+def cubic_spline(q):
+    """W h^2, and its slope in q."""
+    value = np.where(q < 0.5, 6 * (q**3 - q**2) + 1, 2 * np.maximum(1 - q, 0) ** 3)
+    slope = np.where(q < 0.5, 18 * q**2 - 12 * q, -6 * np.maximum(1 - q, 0) ** 2)
+    return 40 / (7 * np.pi) * value, 40 / (7 * np.pi) * slope
+
+
+def test_the_curve_steps_from_cell_to_neighbouring_cell():
+    cells = np.indices((64, 64)).reshape(2, -1).T.astype(np.float32) + 0.5
+    path = cells[curve_order(cells, 64, 1)]
+    assert (abs(np.diff(path, axis=0)).sum(axis=1) == 1).all()
+
+
+@given(seeds, st.integers(1, 700), st.floats(1, 3))
+def test_neighbour_lists_hold_exactly_the_dots_in_reach(seed, count, clumping):
+    blocks = Blocks(scattered(count, seed, clumping), SIZE, 1.0, 1.0)
+    blocks.set_row(row.SUPPORT, np.random.default_rng(seed).uniform(0.5, 6, count))
+    entries, spans = blocks.neighbours()
+    position = blocks.now.T[:count]
+    slack = blocks.rows[row.SUPPORT, :count, None] - cdist(position, position)
+    for block, (start, stop) in enumerate(spans):
+        listed, best = entries.ravel()[start:stop], slack[16 * block : 16 * block + 16].max(axis=0)
+        assert len(set(listed)) == len(listed)
+        assert set(np.flatnonzero(best > 1e-3)) <= set(listed) <= set(np.flatnonzero(best > -1e-3))
+
+
+@pytest.mark.both_numpys
+def test_density_and_pair_forces_match_brute_force_with_mirrored_borders():
+    swarm, h, eta = scattered(500), 9.0, 0.01  # so small an eta lifts the speed limit
+    blocks = Blocks(swarm, SIZE, 1.0, 1.0)
+    blocks.rows[row.SUPPORT], blocks.rows[row.PULL_X : row.PULL_Y + 1] = h, 0
+    near = blocks.neighbours()
+    pressure.weigh(blocks, near)
+    pressure.press(blocks, near, eta, NO_FAR, pressure.Gains(1e-6, 0, 0))
+    offset = swarm.position[:, None] - with_mirror_images(swarm.position)
+    weight, slope = wendland(np.linalg.norm(offset, axis=2) / h)
+    assert np.allclose(blocks.row(row.FILL), weight.sum(axis=1), rtol=1e-3)
+    push = 1e-6 / eta**2 * np.einsum("ij,ijk->ik", slope, offset)
+    assert np.allclose(blocks.result().drift, push, atol=2e-3 * abs(push).max())
+
+
+@pytest.mark.parametrize("exponent", [1.0, 7.0])
+def test_a_classic_step_is_the_textbook_one(exponent):
+    swarm, dt = scattered(600), 1e-4
+    density = density_of(np.zeros(SIZE[::-1]), len(swarm))
+    settings = Settings(method="classic", exponent=exponent, sag=2.0)
+    rest, blocks = classic.RestDensity.of(density), Blocks(swarm, SIZE, 1.0, 1.0)
+    classic.press(blocks, rest, settings, dt)
+
+    offset = swarm.position[:, None] - with_mirror_images(swarm.position)
+    r, h = np.linalg.norm(offset, axis=2), rest.support
+    weight, slope = cubic_spline(r / h)
+    rho = weight.sum(axis=1) / h**2
+    ratio = np.minimum(rho / (len(swarm) / np.prod(SIZE)), classic.DENSEST)
+    over_rho = classic.SOUND**2 / 2 * (ratio**exponent - 1) / rho**2
+    pairs = (over_rho[:, None] + np.tile(over_rho, 9)) * slope / h**3 / np.maximum(r, 1e-9)
+    acceleration = (0, 2.0 * SIZE[0]) - np.einsum("ij,ijk->ik", pairs, offset)
+    drift = blocks.result().drift
+    assert np.allclose(drift, acceleration * dt**2, atol=2e-3 * abs(drift).max())
+
+
+def test_classic_pair_forces_conserve_momentum():
+    swarm = scattered(300)
+    swarm = swarm.but(position=swarm.position / 2 + np.float32([22, 15]))  # away from the walls
+    rest = classic.RestDensity.of(density_of(pictures.photo(*SIZE), 1200))
+    blocks = Blocks(swarm, SIZE, 1.0, 1.0)
+    classic.press(blocks, rest, Settings(method="classic"), 1e-4)
+    drift = blocks.result().drift
+    assert abs(drift.sum(axis=0)).max() < 1e-5 * abs(drift).sum()
+
+
+def test_the_ink_field_matches_the_kernel_summed_over_pixels():
+    pixels, eta = pictures.photo(*SIZE), 2.5
+    density, swarm = density_of(pixels, 400), scattered(60)
+    blocks = Blocks(swarm, SIZE, 1.0, 1.0)
+    pressure.read_ink(blocks, ink_field(density, eta))
+    h, pull = blocks.row(row.SUPPORT), np.c_[blocks.row(row.PULL_X), blocks.row(row.PULL_Y)]
+    centres = np.indices(pixels.shape)[::-1].reshape(2, -1).T + 0.5
+    offset = with_mirror_images(centres) - swarm.position[:, None]
+    weight, slope = wendland(np.linalg.norm(offset, axis=2) / h[:, None])
+    dots = np.tile(density.ink.ravel() / density.dot_area, 9)
+    error = abs(weight @ dots / eta**2 - 1)
+    assert np.median(error) < 0.005 and error.max() < 0.08  # the worst are on sharp edges
+    expected = np.einsum("ij,ijk->ik", slope * dots, offset) / eta**2
+    assert np.allclose(pull, expected, atol=0.05 * abs(expected).max())
+
+
+def test_the_ink_field_grows_with_the_dots_and_not_with_the_page():
+    photo = ink_field(density_of(pictures.photo(512, 512), 50_000), 2.5)
+    lines = ink_field(density_of(pictures.line_art(2048, 2048), 50_000), 2.5)
+    assert lines.nodes.size < 6 * photo.nodes.size
+
+
+@given(seeds, st.integers(2, 9), st.integers(2, 9))
+def test_a_splat_is_a_mirrored_cubic_b_spline(seed, rows, columns):
+    swarm = scattered(50, seed)
+    images = with_mirror_images(swarm.position) / SIZE * (columns, rows)
+
+    def spline(at, cells):
+        t = abs(at[:, None] - np.arange(cells) - 0.5)
+        return (np.maximum(2 - t, 0) ** 3 - 4 * np.maximum(1 - t, 0) ** 3) / 6
+
+    expected = spline(images[:, 1], rows).T @ spline(images[:, 0], columns)
+    assert np.allclose(
+        splat_rows(swarm.position, swarm.mass, SIZE, (rows, columns)), expected, atol=1e-4
+    )
+
+
+@given(seeds, st.integers(1, 40), st.integers(1, 40))
+def test_multigrid_agrees_with_a_direct_solver(seed, rows, columns):
+    rng = np.random.default_rng(seed)
+    shapes = (rows, columns + 1), (rows + 1, columns), (rows, columns), (rows, columns)
+    across, down, sink, source = (
+        rng.uniform(0.1, 10, shape).astype(np.float32) for shape in shapes
+    )
+    dy, dx = (sparse.diags([1.0, -1.0], [0, -1], (n + 1, n)) for n in (rows, columns))
+    x, y = sparse.kron(sparse.eye(rows), dx), sparse.kron(dy, sparse.eye(columns))
+    matrix = x.T @ sparse.diags(across.ravel()) @ x + y.T @ sparse.diags(down.ravel()) @ y
+    expected = spsolve((matrix + sparse.diags(sink.ravel() / 100)).tocsc(), source.ravel())
+    solved = Poisson(across, down, sink / 100).solve(source, 40, 1e-6)[1:-1, 1:-1]
+    assert np.allclose(solved.ravel(), expected, rtol=1e-3)
+
+
+def test_flow_carries_no_ink_into_or_out_of_any_place():
+    pixels = ndimage.gaussian_filter(pictures.photo(128, 128), 3)
+    flow = Flow(density_of(pixels, 16_000), 0)
+    velocity = flow.velocity(blend_for(Settings(), 0.1))
+    flux = velocity * (flow.on_sides[1:] + flow.on_sides[:-1])[..., None]
+    along_x, along_y = np.gradient(flux[..., 0], axis=1), np.gradient(flux[..., 1], axis=0)
+    assert abs(along_x + along_y)[1:-1, 1:-1].mean() < 0.01 * abs(along_x).mean()
+    assert not velocity[[0, -1], :, 1].any() and not velocity[:, [0, -1], 0].any()
+
+
+def test_seeding_gives_each_part_its_share():
+    ink = pictures.ink(pictures.photo(128, 128)).astype(np.float32)
+    x, y = seeded(ink, (128, 128), np.ones(5000), np.random.default_rng(0)).T
+    found = np.histogram2d(y, x, 4, ((0, 128), (0, 128)))[0]
+    assert abs(found - ink.reshape(4, 32, 4, 32).sum(axis=(1, 3)) * 5000 / ink.sum()).max() <= 2
+
+
+@given(seeds, st.integers(1, 30), st.integers(1, 30), st.integers(1, 4), st.integers(1, 5))
+def test_ink_follows_its_formula_and_shrinks_without_loss(seed, height, width, channels, shrink):
+    pixels = np.random.default_rng(seed).integers(0, 256, (height, width, channels), np.uint8)
+    grey = pixels[..., :3] @ (0.2126, 0.7152, 0.0722) if channels > 2 else pixels[..., 0]
+    alpha = 1 if channels % 2 else pixels[..., -1] / 255
+    settings = Settings(black_point=0.2, white_point=0.8, gamma=1.5, ink_from="tone")
+    expected = alpha * (1 - ((grey / 255 - 0.2) / 0.6).clip(0, 1)) ** 1.5
+    assert np.allclose(ink_of(pixels, settings), expected, atol=3e-4)
+    assert ink_of(pixels, settings, shrink).mean() == pytest.approx(expected.mean(), abs=3e-4)
+
+
+@given(seeds, st.integers(0, 64))
+def test_a_small_matching_is_exact(seed, count):
+    start, goal = scattered(count, seed).position, scattered(count, seed + 1).position
+    cost = cdist(start, goal, "sqeuclidean")
+    found = cost[np.arange(count), matched(start, goal)].sum()
+    assert found == pytest.approx(cost[linear_sum_assignment(cost)].sum(), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(pictures.photo, pictures.silhouette), (pictures.letters, pictures.letters)],
+)
+def test_a_large_matching_is_within_a_tenth_of_the_optimum(first, second):
+    start = fs.stipple(first(256, 256), count=3000).position
+    goal = fs.stipple(second(256, 256), count=3000, seed=1).position
+    cost, partner = cdist(start, goal, "sqeuclidean"), matched(start, goal)
+    assert sorted(partner) == list(range(3000))
+    assert cost[np.arange(3000), partner].sum() < 1.1 * cost[linear_sum_assignment(cost)].sum()
