@@ -7,7 +7,7 @@ import pytest
 from tests import pictures
 from tests.blender.support import ENGINES, add, at, attribute, in_pixels, key, look, render, stage
 
-SIDE, REACH, FRAME = 128, 9, 5
+SIDE, REACH, FRAME, SHUTTER = 128, 9, 5, 0.9
 
 
 def variance(picture, centre, direction):
@@ -18,6 +18,11 @@ def variance(picture, centre, direction):
     return np.cov((offsets @ direction).ravel(), aweights=ink.ravel(), bias=True)
 
 
+def dots_by_id(obj, frame):
+    positions = in_pixels(at(obj, frame), (SIDE, SIDE))
+    return dict(zip(attribute(obj.data, "id"), positions, strict=True))
+
+
 @pytest.mark.parametrize("shape", ["Discs", "Points"])
 @pytest.mark.parametrize("engine", ENGINES)
 def test_streaks_are_as_long_as_the_motion_while_the_count_changes(tmp_path, scene, engine, shape):
@@ -25,29 +30,33 @@ def test_streaks_are_as_long_as_the_motion_while_the_count_changes(tmp_path, sce
     obj = add(grey, flow_speed=1.2, swirl_size=1)
     key(obj, "flowing_stipple.count", {1: 12, 8: 26})
     look(obj, Shape=shape)
-    stage((SIDE, SIDE), engine, samples=16 if engine == "CYCLES" else 4)
-    assert len({len(at(obj, frame)) for frame in (FRAME - 1, FRAME, FRAME + 1)}) > 1
-    centres = in_pixels(at(obj, FRAME), (SIDE, SIDE))
-    steps = attribute(obj.data, "velocity")[:, :2] * (1, -1) * SIDE / 2 / 24
-    radii = attribute(obj.data, "radius")
+    stage((SIDE, SIDE), engine, samples=16 if engine == "CYCLES" else 8)
+    before, after, now = (dots_by_id(obj, FRAME + offset) for offset in (-1, 1, 0))
+    assert len(before) < len(now) or len(now) < len(after)
+    radii = dict(zip(now, attribute(obj.data, "radius"), strict=True))
     sharp = render(FRAME)
-    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 0.9
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, SHUTTER
     live = render(FRAME)
     bpy.ops.flowing_stipple.bake()
     baked = render(FRAME)
 
-    gaps = np.linalg.norm(centres - centres[:, None], axis=2) + SIDE * np.eye(len(centres))
-    alone = (gaps.min(axis=1) > 2 * REACH) & (
-        abs(centres - SIDE / 2).max(axis=1) < SIDE / 2 - REACH
-    )
-    lengths = 0.9 * np.linalg.norm(steps, axis=1)
-    chosen = np.flatnonzero(alone & (lengths > 3) & (lengths < 10) & (radii > 0.9 * radii.max()))
-    assert len(chosen) >= 3
-    places = [(centres[dot], steps[dot] / np.linalg.norm(steps[dot])) for dot in chosen]
-    for blurred in (live, baked):
-        added = np.array([variance(blurred, *place) - variance(sharp, *place) for place in places])
-        streaks = np.sqrt(12 * added.clip(0))
-        assert np.median(streaks / lengths[chosen]) == pytest.approx(1, abs=0.2)
+    # A bake blends between its frames, except for Cycles' points, which keep to their velocity.
+    blends = (engine, shape) != ("CYCLES", "Points")
+    ratios = []
+    for dot in before.keys() & now.keys() & after.keys():
+        centre, step = now[dot], now[dot] - before[dot]
+        gap = sorted(np.linalg.norm(other - centre) for other in now.values())[1]
+        clear = gap > 2 * REACH and abs(centre - SIDE / 2).max() < SIDE / 2 - REACH
+        length = np.linalg.norm(step)
+        if clear and 3 < length < 10 and radii[dot] > 0.9 * max(radii.values()):
+            along = step / length
+            blended = (after[dot] - before[dot]) @ along / 2 if blends else length
+            added = [
+                variance(p, centre, along) - variance(sharp, centre, along) for p in (live, baked)
+            ]
+            ratios.append(np.sqrt(12 * np.clip(added, 0, None)) / SHUTTER / (length, blended))
+    assert len(ratios) >= 3
+    np.testing.assert_allclose(np.median(ratios, axis=0), 1, atol=0.1)
 
 
 @pytest.mark.parametrize("position", ["START", "CENTER", "END"])
