@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..solver.timeline import Budget, Timeline
 
 PACKAGE = __name__.rsplit(".", 2)[0]
-DEFAULT_MEMORY_MB = 2048
+DEFAULT_MEMORY_MB = 1024
 
 # By the object's session_uid, which survives undo and renaming, and differs on a copy.
 players: dict[int, Player] = {}
