@@ -109,7 +109,10 @@ def everything(counts: Sequence[int] = (5000, 100_000, 1_000_000)) -> Iterator[o
     with tempfile.TemporaryDirectory() as name:
         make_files(folder := Path(name))
         for count in counts:
-            yield f"{count:>9,} dots{'':10}Python ms  x flow  Blender ms  command line to frame {FRAMES}, s"
+            yield (
+                f"{count:>9,} dots{'':10}Python ms  x flow  "
+                f"Blender ms  command line to frame {FRAMES}, s"
+            )
             plain = 0.0
             for label, feature in FEATURES.items():
                 python, blender = (
@@ -122,7 +125,10 @@ def everything(counts: Sequence[int] = (5000, 100_000, 1_000_000)) -> Iterator[o
                     if feature.stirred
                     else f"{on_the_command_line(feature, folder, count):10.1f}"
                 )
-                yield f"{label:24}{1000 * python:9.1f}{python / plain:8.2f}{1000 * blender:12.1f}{command}"
+                yield (
+                    f"{label:24}{1000 * python:9.1f}{python / plain:8.2f}"
+                    f"{1000 * blender:12.1f}{command}"
+                )
             start, goal = (
                 fs.stipple(folder / n, count=count).position for n in FEATURES["morph"].files
             )

@@ -26,7 +26,10 @@ def stills_and_flow() -> Iterator[str]:
         pixels = peers.standard_picture(name)
         flow = fs.Simulation(pixels, count=count)
         jitter = measures.jitter([flow.frame(k) for k in range(36, 49)])
-        yield f"{name:10} transport   {describe(score(pictures.ink(pixels), peers.transport(name)[1]))}"
+        yield (
+            f"{name:10} transport   "
+            f"{describe(score(pictures.ink(pixels), peers.transport(name)[1]))}"
+        )
         for frame in (0, 48, 2000):
             yield f"{name:10} frame {frame:<5} {describe(scored(pixels, flow.frame(frame)))}"
         yield f"{name:10} jitter {jitter:.3f}"
@@ -37,7 +40,10 @@ def directing() -> Iterator[str]:
     for name, pixels in (("camera", CAMERA), ("letters", LETTERS)):
         still = tone1(pixels, fs.stipple(pixels))
         gathered = scored(pixels, fs.Simulation(pixels, start="scattered", flow_speed=0).frame(24))
-        yield f"gather {name}: tone1 {gathered['tone1'] / still:.2f} x still, stray {gathered['stray']}"
+        yield (
+            f"gather {name}: tone1 {gathered['tone1'] / still:.2f}"
+            f" x still, stray {gathered['stray']}"
+        )
 
         morph = fs.Simulation(fs.Morph({0: ASTRONAUT, 48: pixels}))
         few = fs.Simulation(fs.Morph({0: ASTRONAUT, 2: pixels}), count=3000)
@@ -54,7 +60,8 @@ def directing() -> Iterator[str]:
             distances(loop.frame(k).position, loop.frame(k + 1).position).mean() for k in range(97)
         ]
         yield (
-            f"loop {name}: worst tone1 {max(tone1(pixels, loop.frame(k)) for k in range(97)) / usual:.2f} "
+            f"loop {name}: worst tone1 "
+            f"{max(tone1(pixels, loop.frame(k)) for k in range(97)) / usual:.2f} "
             f"x unlooped, seam step {sizes[95] / np.mean(sizes):.2f} x mean"
         )
     depths = measures.depths(fs.Simulation(measures.dam(), hold=0).frame(360))
@@ -75,7 +82,8 @@ def footage() -> Iterator[str]:
             gaps.append(scores["gap"])
         survive = min(len(steps(a, b)) / len(a) for a, b in pairwise(shown))
         yield (
-            f"{kind}, noise {noise}: worst tone1 {max(tones):.2f} x still, worst gap {min(gaps):.3f} "
+            f"{kind}, noise {noise}: worst tone1 {max(tones):.2f}"
+            f" x still, worst gap {min(gaps):.3f} "
             f"(under 0.83 on frames {np.flatnonzero(np.less(gaps, 0.83))}), {survive:.1%} survive"
         )
 
@@ -86,7 +94,10 @@ def adaptive() -> Iterator[str]:
         for frame in (0, 48):
             dots = flow.frame(frame)
             scores = scored(HORSE, dots, measures.finest_radius(HORSE, count))
-            yield f"horse {count:,}, 3 levels, frame {frame}: {count / len(dots):.1f} x fewer, {describe(scores)}"
+            yield (
+                f"horse {count:,}, 3 levels, frame {frame}: "
+                f"{count / len(dots):.1f} x fewer, {describe(scores)}"
+            )
 
 
 def everything() -> Iterator[str]:

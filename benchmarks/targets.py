@@ -53,11 +53,17 @@ def apart(count: int, **environment: str) -> tuple[float, ...]:
 def against_peers(folder: Path) -> Iterator[object]:
     camera = pictures.save(peers.standard_picture("camera"), folder / "camera.png")
     ours, theirs = best(lambda: fs.stipple(camera), 12), peers.transport("camera")[0]
-    yield f"camera to 20,000 dots: {1000 * ours:.0f} ms, {theirs / ours:.0f} x faster than transport ({theirs:.0f} s)"
+    yield (
+        f"camera to 20,000 dots: {1000 * ours:.0f} ms, "
+        f"{theirs / ours:.0f} x faster than transport ({theirs:.0f} s)"
+    )
 
     peer = peers.wcsph(250_000)
     rate = 250_000 * STEPS[0] / frame_seconds(fs.Simulation(camera, count=250_000))
-    yield f"whole steps, 250,000 dots: {rate / 1e6:.1f} M a second, {rate / peer:.1f} x wcsph ({peer / 1e6:.1f} M)"
+    yield (
+        f"whole steps, 250,000 dots: {rate / 1e6:.1f} M a "
+        f"second, {rate / peer:.1f} x wcsph ({peer / 1e6:.1f} M)"
+    )
     quarter, million = (
         next(blender.playing(camera, count)).seconds for count in (250_000, 1_000_000)
     )
@@ -80,7 +86,10 @@ def scaling() -> Iterator[object]:
     small, large = apart(100_000), apart(1_000_000)
     for k, job in enumerate(("frame 0", "flowing frame")):
         yield Timing(f"{job}, 1,000,000 dots", large[k], "100,000 dots", small[k])
-    yield f"peak memory over 40 frames, cache included: {large[2]:.2f} GB, {large[2] / small[2]:.1f} x 100,000 dots"
+    yield (
+        f"peak memory over 40 frames, cache included: {large[2]:.2f}"
+        f" GB, {large[2] / small[2]:.1f} x 100,000 dots"
+    )
     usual = apart(250_000)[1]
     for name, environment in (("one thread", {"NUMBA_NUM_THREADS": "1"}), ("AVX2", AVX2)):
         yield Timing(
