@@ -14,7 +14,7 @@ from benchmarks import peers
 from benchmarks.score import describe, score
 from tests import pictures
 from tests.solver import measures
-from tests.solver.measures import distances, masses, scored, steps, tone1
+from tests.solver.measures import distances, scored, steps, tone1
 
 CAMERA, ASTRONAUT, HORSE = map(peers.standard_picture, ("camera", "astronaut", "horse"))
 LETTERS = pictures.letters(512, 512)
@@ -75,15 +75,15 @@ def footage() -> Iterator[str]:
         shown = [simulation.frame(k) for k in range(len(frames) - 1)]
         tones, gaps = [], []
         for pixels, dots in zip(frames, shown, strict=False):
-            scores = scored(pixels, dots)
-            tones.append(
-                scores["tone1"] / tone1(pixels, fs.stipple(pixels, count=round(masses(dots).sum())))
-            )
+            scores = scored(pixels, dots, shown[0].radius[0])
+            count = round(20_000 * pictures.ink(pixels).sum() / pictures.ink(frames[0]).sum())
+            tones.append(scores["tone1"] / tone1(pixels, fs.stipple(pixels, count=count)))
             gaps.append(scores["gap"])
         survive = min(len(steps(a, b)) / len(a) for a, b in pairwise(shown))
         yield (
-            f"{kind}, noise {noise}: worst tone1 {max(tones):.2f}"
-            f" x still, worst gap {min(gaps):.3f} "
+            f"{kind}, noise {noise}: worst tone1 {max(tones):.2f} x still "
+            f"(over 2.5 on frames {np.flatnonzero(np.greater(tones, 2.5))}), "
+            f"worst gap {min(gaps):.3f} "
             f"(under 0.83 on frames {np.flatnonzero(np.less(gaps, 0.83))}), {survive:.1%} survive"
         )
 

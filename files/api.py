@@ -48,7 +48,7 @@ class Simulation:
         importance: Any = None,
         focus: Any = None,
         view: Any = None,
-        memory_mb: float = 512,
+        memory_mb: float = 384,
         **settings: Any,
     ) -> None:
         self.fps = checked_fps(fps)

@@ -113,7 +113,7 @@ class Attention(NamedTuple):
             room = np.minimum(room * f32(UNWATCHED), most) * (1 - np.maximum.reduce(watched))
         if settings.crisp_edges:
             distance = shape.surface.distance_at(position)
-            room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) * most)
+            room = np.minimum(room, distance / support + 1 + (1 - settings.crisp_edges) ** 2 * most)
         if cue.view:
             unseen = (distance_outside(cue.view, position) / f32(VIEW_MARGIN * width)).clip(0, 1)
             room = np.maximum(room, unseen * most)

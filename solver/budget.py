@@ -10,7 +10,6 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-DEFAULT_BYTES = 512 * 2**20
 AFTER_EVICTION = 0.9  # of the limit, so that the frames are ranked only now and then
 NEAR = 16  # weighs whole frames near the playhead against checkpoints far from it
 
@@ -30,7 +29,7 @@ E = TypeVar("E", bound=Entry)
 class Budget:
     """The frame that each timeline shows stays, even past the limit."""
 
-    def __init__(self, limit_bytes: int = DEFAULT_BYTES) -> None:
+    def __init__(self, limit_bytes: int) -> None:
         self.limit = limit_bytes
         self._shelves: weakref.WeakSet[Shelf[Any]] = weakref.WeakSet()
 

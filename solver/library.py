@@ -19,7 +19,7 @@ from .ink import brightness, ink_mode, ink_of
 from .picture import Picture, Pixels
 from .resample import TENT, resized
 from .separation import separate
-from .settings import Settings
+from .settings import MAX_DOTS, Settings
 from .target import Target
 
 T = TypeVar("T")
@@ -76,6 +76,11 @@ class Library:
         """One for each ink."""
 
         def make() -> tuple[Target, ...]:
+            if (dots := self.amount(wanted) / dot_area) > 1.01 * MAX_DOTS:
+                raise StippleError(
+                    f"{wanted.picture.name} has so much more ink than the rest of the footage that "
+                    f"it needs {dots:,.0f} dots; the limit is {MAX_DOTS:,}. Lower the count"
+                )
             densities = (Density(ink, self.size, dot_area) for ink in self._inks(wanted))
             return tuple(Target(d, self._first.settings, k) for k, d in enumerate(densities))
 

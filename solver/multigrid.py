@@ -5,8 +5,6 @@ Grids carry a rim of zeros. A face to the rim holds `p` at 0 there, or is closed
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .dots import Floats
@@ -16,68 +14,63 @@ from .lanes import item
 DAMPING = 0.8  # of Jacobi's method, which vectorises where Gauss-Seidel doesn't
 COARSE_SHARE = 0.6  # of the fine faces' sum; 1/2 is right for even k, and 1 is always safe
 
+# All levels lie end to end in each plane. LEFT and ABOVE are `k` on a cell's faces.
+PLANES = 7
+LEFT, ABOVE, DIAGONAL, STEP, SOURCE, GUESS, SPARE = range(PLANES)
 
-class _Level(NamedTuple):
-    left: Floats  # k on each cell's left face
-    above: Floats
-    diagonal: Floats
-    step: Floats  # damping over the diagonal
+Level = tuple[int, int, int]  # where it starts in a plane, and its rows and columns, rim included
 
 
 class Poisson:
     def __init__(self, across: Floats, down: Floats, sink: Floats) -> None:
         """`across` is rows x (columns + 1) faces, and `down` is (rows + 1) x columns."""
-        self.levels = []
-        while True:
+        shapes = [sink.shape]
+        while shapes[-1] != (1, 1):
+            shapes.append(tuple((length + 1) // 2 for length in shapes[-1]))
+        rows, columns = np.add(shapes, 2).T
+        ends = np.cumsum(rows * columns)
+        self._levels = np.c_[ends - rows * columns, rows, columns]
+        self._planes = np.zeros((PLANES, ends[-1]), np.float32)
+        for depth in range(len(shapes)):
+            level = self._level(depth)
+            level[LEFT, 1:-1, 1:], level[ABOVE, 1:, 1:-1] = across, down
             diagonal = across[:, 1:] + across[:, :-1] + down[1:] + down[:-1] + sink
-            level = _Level(*np.zeros((4, sink.shape[0] + 2, sink.shape[1] + 2), np.float32))
-            level.left[1:-1, 1:], level.above[1:, 1:-1] = across, down
-            level.diagonal[1:-1, 1:-1] = diagonal
-            level.step[1:-1, 1:-1] = DAMPING / np.maximum(diagonal, 1e-20)
-            self.levels.append(level)
-            if sink.size == 1:
-                break
+            level[DIAGONAL, 1:-1, 1:-1] = diagonal
+            level[STEP, 1:-1, 1:-1] = DAMPING / np.maximum(diagonal, 1e-20)
             across = _paired(_alternate(across.T).T) * COARSE_SHARE
             down = _paired(_alternate(down).T).T * COARSE_SHARE
             sink = _paired(_paired(sink).T).T
-        self._work = [np.zeros((3, *level.left.shape), np.float32) for level in self.levels]
+        self._top = self._level(0)
 
-    def solve(self, right_side: Floats, steps: int, tolerance: float = 0.0) -> Floats:
+    def solve(self, source: Floats, steps: int, tolerance: float = 0.0) -> Floats:
         """Conjugate gradients, preconditioned by a V-cycle. The result keeps its rim."""
-        residual = self._work[0][0]
-        residual[1:-1, 1:-1] = right_side
-        answer, direction, product = np.zeros((3, *residual.shape), np.float32)
+        residual, guess, product = self._top[SOURCE:]
+        residual[1:-1, 1:-1] = source
+        answer, direction = np.zeros_like(residual), np.zeros_like(residual)
         first = previous = 0.0
         for _ in range(steps):
-            guess = self._cycle(0)
+            _cycle(self._planes, self._levels)
             size = _inner(residual, guess)
             first = first or size
             if size <= tolerance**2 * first:
                 break
             _add_scaled(guess, size / previous if previous else 0.0, direction, direction)
-            _apply(*self.levels[0][:3], direction, product)
+            _apply(self._planes, direction, product)
             length = size / max(_inner(direction, product), 1e-30)
             _add_scaled(answer, length, direction, answer)
             _add_scaled(residual, -length, product, residual)
             previous = size
         return answer
 
-    def estimate(self, right_side: Floats) -> Floats:
+    def estimate(self, source: Floats) -> Floats:
         """One V-cycle: rough, but linear in its input. Good until the next call."""
-        self._work[0][0, 1:-1, 1:-1] = right_side
-        return self._cycle(0)
+        self._top[SOURCE, 1:-1, 1:-1] = source
+        _cycle(self._planes, self._levels)
+        return self._top[GUESS]
 
-    def _cycle(self, depth: int) -> Floats:
-        level, (right_side, guess, spare) = self.levels[depth], self._work[depth]
-        np.multiply(right_side, level.step, out=spare)
-        _smooth(*level, right_side, spare, guess)
-        if depth + 1 < len(self.levels):
-            _apply(*level[:3], guess, spare)
-            _restrict(right_side, spare, self._work[depth + 1][0])
-            _prolong(self._cycle(depth + 1), guess)
-            _smooth(*level, right_side, guess, spare)
-            _smooth(*level, right_side, spare, guess)
-        return guess
+    def _level(self, depth: int) -> Floats:
+        start, rows, columns = self._levels[depth]
+        return self._planes[:, start : start + rows * columns].reshape(PLANES, rows, columns)
 
 
 def _paired(rows: Floats) -> Floats:
@@ -90,56 +83,75 @@ def _alternate(faces: Floats) -> Floats:
     return np.concatenate([faces[:-1:2], faces[-1:]])
 
 
+@kernel
+def _cycle(planes: Floats, levels: np.ndarray) -> None:
+    source, guess, spare = planes[SOURCE], planes[GUESS], planes[SPARE]
+    for depth in range(len(levels)):
+        fine = levels[depth, 0], levels[depth, 1], levels[depth, 2]
+        for k in range(fine[1] * fine[2]):
+            at = np.uintp(fine[0] + k)
+            spare[at] = source[at] * planes[STEP, at]
+        _smooth(planes, fine, spare, guess, False)
+        if depth + 1 < len(levels):
+            _smooth(planes, fine, guess, spare, True)
+            _restrict(spare, fine, source, levels[depth + 1, 0])
+    for depth in range(len(levels) - 2, -1, -1):
+        fine = levels[depth, 0], levels[depth, 1], levels[depth, 2]
+        _prolong(guess, fine, levels[depth + 1, 0])
+        _smooth(planes, fine, guess, spare, False)
+        _smooth(planes, fine, spare, guess, False)
+
+
 @inlined
-def _product(left: Floats, above: Floats, diagonal: Floats, p: Floats, at: int) -> float:
-    row = p.shape[1]
-    sideways = item(left, at) * item(p, at - 1) + item(left, at + 1) * item(p, at + 1)
-    upright = item(above, at) * item(p, at - row) + item(above, at + row) * item(p, at + row)
-    return item(diagonal, at) * item(p, at) - sideways - upright
+def _product(planes: Floats, p: Floats, at: int, row: int) -> float:
+    left, above = LEFT * planes.shape[1] + at, ABOVE * planes.shape[1] + at
+    sideways = item(planes, left) * item(p, at - 1) + item(planes, left + 1) * item(p, at + 1)
+    upright = item(planes, above) * item(p, at - row) + item(planes, above + row) * item(
+        p, at + row
+    )
+    return item(planes, DIAGONAL * planes.shape[1] + at) * item(p, at) - sideways - upright
+
+
+@inlined
+def _smooth(planes: Floats, level: Level, p: Floats, out: Floats, residual_only: bool) -> None:
+    start, rows, columns = level
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            at = start + j * columns + i
+            lack = item(planes, SOURCE * planes.shape[1] + at) - _product(planes, p, at, columns)
+            better = item(p, at) + item(planes, STEP * planes.shape[1] + at) * lack
+            out[np.uintp(at)] = lack if residual_only else better
+
+
+@inlined
+def _restrict(residual: Floats, fine: Level, source: Floats, coarse_start: int) -> None:
+    start, rows, columns = fine
+    wide = (columns - 1) // 2
+    for j in range((rows - 1) // 2):
+        for i in range(wide):
+            at = start + (2 * j + 1) * columns + 2 * i + 1
+            upper = item(residual, at) + item(residual, at + 1)
+            lower = item(residual, at + columns) + item(residual, at + columns + 1)
+            source[np.uintp(coarse_start + (j + 1) * (wide + 2) + i + 1)] = upper + lower
+
+
+@inlined
+def _prolong(guess: Floats, fine: Level, coarse_start: int) -> None:
+    start, rows, columns = fine
+    wide = (columns - 1) // 2
+    for j in range(rows - 2):
+        row, coarse = start + (j + 1) * columns + 1, coarse_start + (j // 2 + 1) * (wide + 2) + 1
+        for i in range(wide):
+            guess[np.uintp(row + 2 * i)] += item(guess, coarse + i)
+            guess[np.uintp(row + 2 * i + 1)] += item(guess, coarse + i)
+        guess[row + columns - 2] = 0  # the rim, which an odd width spills onto
 
 
 @kernel
-def _apply(left: Floats, above: Floats, diagonal: Floats, p: Floats, out: Floats) -> None:
+def _apply(planes: Floats, p: Floats, out: Floats) -> None:
     for j in range(1, p.shape[0] - 1):
         for i in range(p.shape[1] - 2):  # from 0, so that numba knows that no index is negative
-            out[j, i + 1] = _product(left, above, diagonal, p, j * p.shape[1] + i + 1)
-
-
-@kernel
-def _smooth(
-    left: Floats,
-    above: Floats,
-    diagonal: Floats,
-    step: Floats,
-    right_side: Floats,
-    p: Floats,
-    out: Floats,
-) -> None:
-    for j in range(1, p.shape[0] - 1):
-        for i in range(p.shape[1] - 2):
-            at = j * p.shape[1] + i + 1
-            lack = item(right_side, at) - _product(left, above, diagonal, p, at)
-            out[j, i + 1] = item(p, at) + item(step, at) * lack
-
-
-@kernel
-def _restrict(right_side: Floats, product: Floats, coarse: Floats) -> None:
-    for j in range(coarse.shape[0] - 2):
-        for i in range(coarse.shape[1] - 2):
-            at, row = (2 * j + 1) * product.shape[1] + 2 * i + 1, product.shape[1]
-            total = f32(0)
-            for k in (at, at + 1, at + row, at + row + 1):
-                total += item(right_side, k) - item(product, k)
-            coarse[j + 1, i + 1] = total
-
-
-@kernel
-def _prolong(coarse: Floats, fine: Floats) -> None:
-    for j in range(fine.shape[0] - 2):
-        for i in range((fine.shape[1] - 1) // 2):
-            fine[j + 1, 2 * i + 1] += coarse[(j >> 1) + 1, i + 1]
-            fine[j + 1, 2 * i + 2] += coarse[(j >> 1) + 1, i + 1]
-        fine[j + 1, -1] = 0
+            out[j, i + 1] = _product(planes, p, j * p.shape[1] + i + 1, p.shape[1])
 
 
 @kernel

@@ -35,10 +35,10 @@ class _Frame(Entry):
 
 
 class Timeline:
-    def __init__(self, cue_at: Callable[[int], Cue], budget: Budget | None = None) -> None:
+    def __init__(self, cue_at: Callable[[int], Cue], budget: Budget) -> None:
         self._cue_at, self._cues = cue_at, list[Cue]()
         self._trusted = self._edition = 0
-        self._frames = (budget or Budget()).shelf(_Frame)
+        self._frames = budget.shelf(_Frame)
         self._solver: Solver | None = None
 
     def dots(self, frame: int) -> Dots:

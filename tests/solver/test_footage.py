@@ -109,3 +109,10 @@ def test_count_and_tone_can_be_keyed():
     dots = fs.Simulation(PHOTO, count=4000, flow_speed=0, gamma={0: 1, 20: 2}).frame(40)
     darker = pictures.ink(PHOTO) ** 2
     assert np.pi * np.square(dots.radius).sum() == pytest.approx(darker.sum(), rel=0.01)
+
+
+def test_a_frame_that_would_need_too_many_dots_is_refused():
+    speck = np.full_like(PHOTO, 255)
+    speck[100:104, 100:104] = 0
+    with pytest.raises(fs.StippleError, match="Lower the count"):
+        fs.Simulation(fs.Footage([speck, PHOTO] + [speck] * 20)).frame(1)

@@ -69,7 +69,7 @@ for threads in (1, 3):
 class Shot:
     def __init__(self, budget=None, **fixed):
         self.changes, self.fixed, self.showing = {}, fixed, Showing(Picture.from_array(PHOTO))
-        self.timeline = Timeline(self.cue, budget)
+        self.timeline = Timeline(self.cue, budget or Budget(2**30))
 
     def cue(self, frame):
         return Cue(Settings(count=500, **self.fixed, **self.changes.get(frame, {})), self.showing)
