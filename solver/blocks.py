@@ -26,9 +26,9 @@ from .neighbours import Neighbours, find_neighbours
 from .scratch import scratch
 from .swarm import Swarm
 
-ROWS = 11
-DRIFT_X, DRIFT_Y, MASS, LEVEL, MOBILITY, CARRIED, PRESSURE = range(7)
-SUPPORT, PULL_X, PULL_Y, FILL = range(7, ROWS)  # in the order of an ink field's channels
+ROWS = 13
+DRIFT_X, DRIFT_Y, MASS, LEVEL, MOBILITY, CARRIED, FLOW_X, FLOW_Y, PRESSURE = range(9)
+SUPPORT, PULL_X, PULL_Y, FILL = range(9, ROWS)  # in the order of an ink field's channels
 MOST_RINGS = 48  # of ink cells, searched for a stray dot
 ANYWHERE = np.ones((1, 1), np.float32)
 
@@ -56,9 +56,10 @@ class Blocks:
         )
         _lay_out(self.order, *map(read_only, inputs), self.now, self.rows)
 
-    def neighbours(self) -> Neighbours:
-        """Within the `SUPPORT` row."""
-        return find_neighbours(self.now[0], self.now[1], self.rows[SUPPORT], self.count)
+    def neighbours(self, share: float = 1.0) -> Neighbours:
+        """Within that share of the `SUPPORT` row."""
+        reach = np.multiply(self.rows[SUPPORT], f32(share), out=self.then[0])
+        return find_neighbours(self.now[0], self.now[1], reach, self.count)
 
     def swap(self) -> None:
         self.now, self.then = self.then, self.now

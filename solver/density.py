@@ -23,7 +23,7 @@ class Density:
     def __init__(self, ink: Floats, size: Size, dot_area: float) -> None:
         self.size, self.dot_area = size, dot_area
         self.area = float(size[0] * size[1])
-        self.dots = float(ink.mean(dtype=np.float64)) * self.area / dot_area
+        self.dots = float(ink.mean(axis=1).mean(dtype=np.float64)) * self.area / dot_area
         self.finest_spacing = math.sqrt(dot_area / (float(ink.max()) or 1))
         self.mean_spacing = math.sqrt(self.area / max(self.dots, 1))
         if max(size) > MAX_SPACINGS * self.finest_spacing:
@@ -63,5 +63,5 @@ class Density:
     def typical_spacing(self) -> float:
         """The spacing where most dots are."""
         ink = self.at_scale(self.finest_spacing)
-        darkness = np.square(ink).sum(dtype=np.float64) / max(ink.sum(dtype=np.float64), 1e-30)
+        darkness = float(np.square(ink).sum()) / max(float(ink.sum()), 1e-30)
         return min(math.sqrt(self.dot_area / max(darkness, 1e-9)), self.mean_spacing)

@@ -11,8 +11,8 @@ from .jit import f32
 from .multigrid import Poisson
 
 CELL = 1.5  # mean spacings
-BLANK = 0.03  # dots to a cell that paper counts as, so that pressure can cross it
-LOCAL = 0.8  # a cell's own excess pushes too, which evens out tone at the scale of the grid
+BLANK = 0.015  # dots to a cell that paper counts as, so that pressure can cross it
+LOCAL = 1.1  # a cell's own excess pushes too, which evens out tone at the scale of the grid
 SPARSE = 2.0  # dots to a cell; where there are fewer, that excess is mostly their grain
 
 

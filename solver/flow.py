@@ -18,6 +18,7 @@ from .dots import Floats
 from .jit import f32, kernel
 from .multigrid import Poisson
 from .resample import B_SPLINE, resized
+from .scratch import scratch
 from .settings import SPECS, Settings
 
 CELL = 1.0  # typical spacings
@@ -80,7 +81,10 @@ class Flow:
         self._solved: dict[Pattern, Floats] = {}
 
     def velocity(self, blend: Blend, once: bool = False) -> Floats:
-        """With a mean speed of 1. A picture shown only `once` isn't worth solving by pattern."""
+        """With a mean speed of 1, and good until the next call.
+
+        A picture shown only `once` isn't worth solving by pattern.
+        """
         if once:
             return self._nearest(_weighted(self._wanted, blend))
         for name in list(self._solved):
@@ -90,7 +94,8 @@ class Flow:
             self._solved[name] = self._nearest(self._wanted(name))
         sampled = _weighted(lambda name: self._sampled(self._solved[name]), blend)
         scale = _per_mean_speed(sampled)
-        total = np.zeros((self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
+        total = scratch("flow", (self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
+        total.fill(0)
         for name, weight in blend.items():
             _add(total.ravel(), self._solved[name].ravel(), f32(weight * scale))
         return total

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .density import Density
 from .dots import Floats, Ints
@@ -20,12 +21,14 @@ from .lanes import (
     Lanes,
     bits,
     blend4,
+    floor,
     gather,
     greatest,
     interleave,
     item,
     lane_numbers,
     load,
+    prefetch,
     spread,
     sqrt,
     store,
@@ -37,7 +40,8 @@ from .resample import NO_BLUR, filter_block, weights
 
 CELLS = WIDTH - 1  # along a tile; neighbouring tiles share their edge nodes
 CHANNELS = 4
-TILE_FLOATS = WIDTH * WIDTH * CHANNELS
+LINE = WIDTH * CHANNELS
+TILE_SIZE = WIDTH * LINE
 MARGIN = WIDTH // 2  # nodes of ink around a tile
 PATCH = 2 * WIDTH
 DEPTH_BITS = 5
@@ -45,10 +49,16 @@ NEWTON_STEPS = 4
 WENDLAND = 7 / math.pi  # W h^2 = WENDLAND t^4 (5 - 4 t), with t = 1 - r / h
 WENDLAND_SLOPE = 20 * WENDLAND  # |grad W| h^4 = WENDLAND_SLOPE t^3 r
 SMALLEST_SUPPORT = 4.0  # in a tile's cells; the tile serves up to twice that
+# Steps read the field faster than memory can bring it, so it is kept in 16 bits: these many units
+# to one of the tile's own cells, and to a full kernel.
+PER_CELL, PER_FILL = 256.0, 4096.0
+LARGEST = 32767
+
+Nodes = NDArray[np.int16]
 
 
 class InkField(NamedTuple):
-    nodes: Floats  # tiles x 16 x 16 x (h, pull x, pull y, fill)
+    nodes: Nodes  # tiles x 16 x 16 x (h, pull x, pull y, fill)
     leaves: Ints  # by dot size and finest tile's place: the tile that serves it, then its depth
     per_cell: np.float32  # finest cells in a pixel
 
@@ -56,17 +66,17 @@ class InkField(NamedTuple):
 def ink_field(density: Density, eta: float, levels: int = 0) -> InkField:
     """The field for dots of mass 1, 2, 4 and so on, up to `2 ** levels`."""
     finest = 0.98 * eta * density.finest_spacing / SMALLEST_SUPPORT
-    tiles: list[Floats] = []
+    tiles: list[Nodes] = []
     leaves = [_grow_tree(density, finest, eta**2 * 2**level, tiles) for level in range(levels + 1)]
     return InkField(np.concatenate(tiles), np.stack(leaves), f32(1 / finest))
 
 
-def _grow_tree(density: Density, finest: float, held: float, tiles: list[Floats]) -> Ints:
+def _grow_tree(density: Density, finest: float, held: float, tiles: list[Nodes]) -> Ints:
     """Append to `tiles`, from coarse to fine, for a kernel that holds `held` dots."""
     width, height = (1.0001 * length for length in density.size)  # the far border is inside too
     top = max(math.ceil(math.log2(max(width, height) / (CELLS * finest))), 0)
     leaves, wanted = np.zeros((1, 1), np.int32), np.ones((1, 1), np.bool_)
-    coarser = np.zeros((1, TILE_FLOATS), np.float32)
+    coarser = np.zeros((1, TILE_SIZE), np.int16)
     for depth in range(top, -1, -1):
         cell, first = finest * 2**depth, sum(map(len, tiles))
         shape = math.ceil(height / (CELLS * cell)), math.ceil(width / (CELLS * cell))
@@ -83,9 +93,9 @@ def _grow_tree(density: Density, finest: float, held: float, tiles: list[Floats]
             axes += weights(pixels, tuple(origins), step, step, NO_BLUR)
         parents = (leaves[rows, columns] >> DEPTH_BITS) - (first - len(coarser))
         places = np.stack([rows, columns, np.where(depth < top, parents, -1)], axis=1)
-        nodes = np.empty((len(rows), TILE_FLOATS), np.float32)
+        nodes = np.empty((len(rows), TILE_SIZE), np.int16)
         worth = cell**2 / (density.dot_area * held)
-        _fill_tiles(ink, *axes, places, coarser, cell, worth, nodes, wanted)
+        _fill_tiles(ink, *axes, places, coarser, worth, nodes, wanted)
         leaves[rows, columns] = (first + np.arange(len(rows))) << DEPTH_BITS | depth
         tiles.append(coarser := nodes)
     return leaves
@@ -93,24 +103,46 @@ def _grow_tree(density: Density, finest: float, held: float, tiles: list[Floats]
 
 @inlined
 def sample_ink(
-    nodes: Floats, leaves: Ints, per_cell: float, x: Lanes, y: Lanes, level: Lanes
+    nodes: Nodes, leaves: Ints, per_cell: float, x: Lanes, y: Lanes, level: Lanes
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Support, pull and fill at places on the canvas."""
+    tile, u, v, zoom = _locate(leaves, per_cell, x, y, level)
+    at, u, v = _corner(tile, u, v)
+    h, pull_x, pull_y, fill = blend4(nodes, at, u, v, LINE)
+    unit = zoom * (1 / (per_cell * PER_CELL))
+    return h * unit, pull_x * unit, pull_y * unit, fill * (1 / PER_FILL)
+
+
+@inlined
+def prefetch_ink(
+    nodes: Nodes, leaves: Ints, per_cell: float, x: Lanes, y: Lanes, level: Lanes
+) -> None:
+    tile, u, v, _ = _locate(leaves, per_cell, x, y, level)
+    at = _corner(tile, u, v)[0]
+    prefetch(nodes, at)
+    prefetch(nodes, at + LINE)
+
+
+@inlined
+def _locate(
+    leaves: Ints, per_cell: float, x: Lanes, y: Lanes, level: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Where the tile starts, the place in its cells, and their size in finest cells."""
     x, y = x * per_cell, y * per_cell
     column, row = to_ints(x * (1 / CELLS)), to_ints(y * (1 / CELLS))
     leaf = gather(leaves, (level * leaves.shape[1] + row) * leaves.shape[2] + column)
     depth = leaf & (2**DEPTH_BITS - 1)
-    shrink = 1 / to_floats(1 << depth)
+    zoom = to_floats(1 << depth)
+    shrink = 1 / zoom
     u = x * shrink - to_floats(column >> depth) * CELLS
     v = y * shrink - to_floats(row >> depth) * CELLS
-    return _bilinear(nodes, (leaf >> DEPTH_BITS) * TILE_FLOATS, u, v)
+    return (leaf >> DEPTH_BITS) * TILE_SIZE, u, v, zoom
 
 
 @inlined
-def _bilinear(nodes: Floats, tile: Lanes, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _corner(tile: Lanes, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     i, j = min(to_ints(u), CELLS - 1), min(to_ints(v), CELLS - 1)
-    u, v = u - to_floats(i), v - to_floats(j)
-    return blend4(nodes, tile + (j * WIDTH + i) * CHANNELS, u, v, WIDTH * CHANNELS)
+    return tile + j * LINE + i * CHANNELS, u - to_floats(i), v - to_floats(j)
 
 
 @threaded
@@ -121,10 +153,9 @@ def _fill_tiles(
     left: Ints,
     across: Floats,
     places: np.ndarray,
-    coarser: Floats,
-    cell: float,
+    coarser: Nodes,
     worth: float,
-    nodes: Floats,
+    nodes: Nodes,
     refine: np.ndarray,
 ) -> None:
     batches = min(len(nodes), 64)
@@ -138,7 +169,7 @@ def _fill_tiles(
                 corner = (part // 2 * PATCH + part % 2) * WIDTH
                 filter_block(ink, top[j], down[j], left[i], across[i], patch, corner)
             _solve_tile(patch, rings, worth, row, column, exact, refine)
-            _write_tile(exact, cell, coarser, parent, row, column, nodes[tile])
+            _write_tile(exact, coarser, parent, row, column, nodes[tile])
 
 
 @inlined
@@ -164,20 +195,27 @@ def _solve_tile(
 
 @inlined
 def _write_tile(
-    exact: Floats, cell: float, coarser: Floats, parent: int, row: int, column: int, nodes: Floats
+    exact: Floats, coarser: Nodes, parent: int, row: int, column: int, nodes: Nodes
 ) -> None:
     """Where the kernel is too wide for this tile, its parent's answer stands."""
     lane = to_floats(lane_numbers())
     for line in range(WIDTH):
-        h, pull_x = _sharpened(exact, 0, line) * cell, _sharpened(exact, 1, line) * cell
-        pull_y, fill = _sharpened(exact, 2, line) * cell, _sharpened(exact, 3, line)
+        h, pull_x = _sharpened(exact, 0, line) * PER_CELL, _sharpened(exact, 1, line) * PER_CELL
+        pull_y, fill = _sharpened(exact, 2, line) * PER_CELL, _sharpened(exact, 3, line) * PER_FILL
         too_wide = load(exact, (1 + line) * WIDTH) > 1.999 * SMALLEST_SUPPORT
         if parent >= 0 and bits(too_wide):
             u, v = (lane + column % 2 * CELLS) * 0.5, spread((line + row % 2 * CELLS) * 0.5)
-            wide = _bilinear(coarser, to_ints(spread(0)) + parent * TILE_FLOATS, u, v)
-            h, pull_x = where(too_wide, wide[0], h), where(too_wide, wide[1], pull_x)
-            pull_y, fill = where(too_wide, wide[2], pull_y), where(too_wide, wide[3], fill)
-        interleave(nodes, line * WIDTH * CHANNELS, (h, pull_x, pull_y, fill))
+            at, u, v = _corner(to_ints(spread(0)) + parent * TILE_SIZE, u, v)
+            wide = blend4(coarser, at, u, v, LINE)
+            h, pull_x = where(too_wide, 2 * wide[0], h), where(too_wide, 2 * wide[1], pull_x)
+            pull_y, fill = where(too_wide, 2 * wide[2], pull_y), where(too_wide, wide[3], fill)
+        node = _whole(max(h, PER_CELL)), _whole(pull_x), _whole(pull_y), _whole(max(fill, 1))
+        interleave(nodes, line * LINE, node)
+
+
+@inlined
+def _whole(value: Lanes) -> Lanes:
+    return floor(min(max(value, -LARGEST), LARGEST) + 0.5)
 
 
 @inlined

@@ -282,13 +282,13 @@ def _rows(
 
     Plain loads and a transpose beat the processor's gather instructions severalfold.
     """
-    run = ir.VectorType(_VECTORS[_kind_in(array)].element, length)
+    run = ir.VectorType(context.get_data_type(array.dtype), length)
     parts = []
     for lane in range(WIDTH):
         index = builder.zext(builder.extract_element(values[1], _I32(lane)), ir.IntType(64))
         index = index if skip is None else builder.add(index, skip)
         address = _address(context, builder, array, values[0], index, run)
-        parts.append(builder.load(address, align=4))
+        parts.append(builder.load(address, align=array.dtype.bitwidth // 8))
     while len(parts) > 1:
         joined = _indices(range(2 * parts[0].type.count))
         parts = [builder.shuffle_vector(*parts[k : k + 2], joined) for k in range(0, len(parts), 2)]
@@ -299,6 +299,19 @@ def _columns(builder: Any, rows: Any) -> list[Any]:
     length = rows.type.count // WIDTH
     columns = (_indices(range(k, WIDTH * length, length)) for k in range(length))
     return [builder.shuffle_vector(rows, rows, column) for column in columns]
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, indices: Any) -> Any:
+    """Start fetching from memory what a later pass of the loop will gather."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for lane in range(WIDTH):
+            index = builder.extract_element(values[1], _I32(lane))
+            address = _address(context, builder, array, values[0], index, ir.IntType(8))
+            _llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return types.none(array, _ints), lower
 
 
 @intrinsic
@@ -325,7 +338,7 @@ gather2, gather4 = _gather_runs(2), _gather_runs(4)
 
 @intrinsic
 def interleave(typing_context: Any, array: Any, start: Any, columns: Any) -> Any:
-    """Store a tuple of two or four vectors as sixteen rows."""
+    """Store a tuple of two or four vectors as sixteen rows, of float32 or int16."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         parts, length = cgutils.unpack_tuple(builder, values[2]), len(columns)
@@ -334,15 +347,17 @@ def interleave(typing_context: Any, array: Any, start: Any, columns: Any) -> Any
             parts = [builder.shuffle_vector(*parts[k : k + 2], both) for k in (0, 2)]
         order = _indices(k % length * WIDTH + k // length for k in range(WIDTH * length))
         rows = builder.shuffle_vector(*parts, order)
+        if array.dtype == types.int16:
+            rows = builder.fptosi(rows, ir.VectorType(ir.IntType(16), rows.type.count))
         address = _address(context, builder, array, values[0], values[1], rows.type)
-        builder.store(rows, address, align=4)
+        builder.store(rows, address, align=array.dtype.bitwidth // 8)
 
     return types.none(array, types.intp, columns), lower
 
 
 @intrinsic
 def blend4(typing_context: Any, array: Any, starts: Any, u: Any, v: Any, stride: Any) -> Any:
-    """Bilinear interpolation between nodes of four floats, with rows `stride` floats apart.
+    """Bilinear interpolation between nodes of four numbers, with rows `stride` numbers apart.
 
     Blending before the transpose leaves one transpose to do instead of four.
     """
@@ -357,6 +372,9 @@ def blend4(typing_context: Any, array: Any, starts: Any, u: Any, v: Any, stride:
             return builder.shuffle_vector(vector, vector, repeated)
 
         upper, lower = (_rows(context, builder, array, values, 8, k) for k in (None, values[4]))
+        if array.dtype == types.int16:
+            floats = ir.VectorType(_F32, 8 * WIDTH)
+            upper, lower = builder.sitofp(upper, floats), builder.sitofp(lower, floats)
         pairs = mix(upper, lower, each(values[3], 8))
         halves = (_indices(k // 4 * 8 + k % 4 + side for k in range(4 * WIDTH)) for side in (0, 4))
         left, right = (builder.shuffle_vector(pairs, pairs, half) for half in halves)

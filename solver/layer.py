@@ -25,6 +25,8 @@ from .stream import Heat, carry_for, streamed
 from .swarm import Swarm
 from .target import Target
 
+NEW_PICTURE_STEPS, SAME_PICTURE_STEPS = 9, 6  # of pressure, in a frame with births and deaths
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -102,18 +104,19 @@ def flowed(
 ) -> Layer:
     """`inside` tells how much of the flow reaches each place."""
     swarm, heat = layer.swarm, layer.heat
+    mending = 0 if not change else NEW_PICTURE_STEPS if change.is_new else SAME_PICTURE_STEPS
     if change:
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
         wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
-        swarm, memory, mending = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
+        swarm, memory, stirred = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
         layer, heat = (
             layer.holding(swarm, memory=memory),
-            np.maximum(mending, heat if np.ndim(heat) == 0 else 0),
+            np.maximum(stirred, heat if np.ndim(heat) == 0 else 0),
         )
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
     carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
     swarm, heat = streamed(
-        swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, bool(change)
+        swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, mending
     )
     return layer.but(swarm=swarm, heat=heat)

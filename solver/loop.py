@@ -20,7 +20,7 @@ from .rows import bounced
 from .swarm import Swarm
 from .target import Target
 
-WINDOW = 24  # frames
+WINDOW = 20  # frames
 LANDED = 2  # frames before the seam, from which the dots are on their paths
 EARLY = 2  # pressure holds dots back, so more of the way is tried early
 # Soft against shear, so that dots can slip past each other.

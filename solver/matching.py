@@ -22,7 +22,6 @@ from .swarm import Swarm
 SAMPLE = 4  # dots to one in the sample
 PASSES, MOST_PASSES = 5, 24  # samples are cheap, and their errors costly, so they get more
 CLOSE = 5.0  # spacings of mean travel, under which groups alone leave too much on the table
-AUCTIONS, WORTH_REPEATING = 2, 0.9
 BID_STEPS, BIDS = (0.2, 0.03), 100  # shares of the mean cost, and bids a dot for each
 
 
@@ -30,11 +29,7 @@ def matched(start: Floats, goal: Floats, passes: int = PASSES) -> Ints:
     """For each row of `start`, its row of `goal`."""
     start, goal = np.array(start), np.array(goal)
     partner = _by_groups(start, goal, passes)
-    for _ in range(AUCTIONS if len(start) > GROUP else 0):
-        before, partner = partner, _by_auction(start, goal, partner)
-        if _cost(start, goal, partner) > WORTH_REPEATING * _cost(start, goal, before):
-            break
-    return partner
+    return _by_auction(start, goal, partner) if len(start) > GROUP else partner
 
 
 def _cost(start: Floats, goal: Floats, partner: Ints) -> float:

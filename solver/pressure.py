@@ -30,12 +30,13 @@ from .blocks import (
 )
 from .dots import Floats, Ints
 from .grids import sample_vectors
-from .ink_field import WENDLAND, WENDLAND_SLOPE, InkField, sample_ink
+from .ink_field import WENDLAND, WENDLAND_SLOPE, InkField, Nodes, prefetch_ink, sample_ink
 from .jit import i64, inlined, prange, threaded
 from .lanes import WIDTH, Lanes, item, rough_sqrt, spread, to_floats, to_ints, where
 from .neighbours import Neighbours, images, mirrored
 
 SELF_BIAS = 1.011  # summed over true density, for evenly spaced dots
+AHEAD = 6  # blocks, whose ink is already being fetched
 FASTEST = 0.4  # local spacings a step
 
 
@@ -76,9 +77,12 @@ def _weigh(
 
 
 @threaded
-def _read_ink(now: Floats, rows: Floats, nodes: Floats, leaves: Ints, per_cell: float) -> None:
+def _read_ink(now: Floats, rows: Floats, nodes: Nodes, leaves: Ints, per_cell: float) -> None:
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
+        soon = min(at + AHEAD * WIDTH, now.shape[1] - WIDTH)
+        level = to_ints(read(rows, LEVEL, soon))
+        prefetch_ink(nodes, leaves, per_cell, read(now, 0, soon), read(now, 1, soon), level)
         level = to_ints(read(rows, LEVEL, at))
         seen = sample_ink(nodes, leaves, per_cell, read(now, 0, at), read(now, 1, at), level)
         # A resting dot needs no neighbours.

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from . import classic, pressure
-from .blocks import CARRIED, MASS, Blocks, read, write
+from .blocks import CARRIED, FLOW_X, FLOW_Y, MASS, Blocks, read, write
 from .dots import Floats
 from .grids import sample_vectors
 from .jit import i64, prange, threaded
@@ -23,16 +23,17 @@ T = TypeVar("T")
 Work = Generator[None, None, T]  # pauses wherever an interface may want to redraw or cancel
 
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
-POLISHING = Gains(near=0.03, far=1.0, momentum=0.8, stiffness=10.0)
+POLISHING = Gains(near=0.025, far=1.4, momentum=0.77, stiffness=12.0)
 FLOWING = Gains(near=0.13, far=1.2, momentum=0.67)
 MENDING = Gains(
     near=0.12, far=1.2, momentum=0.55
 )  # after a jolt, which would ring at more momentum
-SETTLING_ROUNDS = (2, 4, 6, 10, 14, 18, 18)  # steps between sorts; dots move most at first
+SETTLING_ROUNDS = (2, 4, 6, 10, 14, 14, 14)  # steps between sorts; dots move most at first
 CRYSTAL_ROUNDS = 24  # more of them, at a texture of 1
 POLISHING_STEPS = 16
 CLASSIC_SETTLING_STEPS = 100
 RELIST_TRAVEL = 3.0  # spacings of flow, after which its shear has outdated the neighbour lists
+LISTED = 0.92  # of the support, in flow; a dot beyond that hardly pushes
 STRAY_REACH = 4  # mean spacings
 
 
@@ -79,10 +80,10 @@ def relax(
     travel = abs(carry.travel) / target.spacing if carry else 0.0
     lifetime = math.ceil(len(steps) / max(math.ceil(travel / RELIST_TRAVEL), 1))
     for step, gains in enumerate(steps):
-        _advect(blocks, carry, len(steps))
+        _advect(blocks, carry, step, len(steps))
         pressure.read_ink(blocks, target.field)
         if step % lifetime == 0:
-            near = blocks.neighbours()
+            near = blocks.neighbours(LISTED if carry else 1.0)
         x, y, mass = (row[: len(swarm)] for row in (*blocks.now, blocks.rows[MASS]))
         pressure.press(blocks, near, target.eta, target.far.displacement(x, y, mass), gains)
     return blocks.result(density.ink, STRAY_REACH * density.mean_spacing)
@@ -101,8 +102,8 @@ def relax_classic(
         return swarm
     density = target.density
     blocks = _laid_out(swarm, target, mobility, carry)
-    for _ in range(steps):
-        _advect(blocks, carry, steps)
+    for step in range(steps):
+        _advect(blocks, carry, step, steps)
         classic.press(blocks, target.rest, settings, dt)
     return blocks.result(density.ink, 4 * STRAY_REACH * density.mean_spacing)
 
@@ -116,16 +117,10 @@ def _laid_out(
     return blocks
 
 
-def _advect(blocks: Blocks, carry: Carry | None, steps: int) -> None:
+def _advect(blocks: Blocks, carry: Carry | None, step: int, steps: int) -> None:
     if carry:
-        _midpoint(
-            blocks.now,
-            blocks.rows,
-            carry.field,
-            blocks.bounds,
-            carry.travel / steps,
-            carry.share is not None,
-        )
+        way = carry.travel / steps, carry.share is not None, step == 0
+        _midpoint(blocks.now, blocks.rows, carry.field, blocks.bounds, *way)
 
 
 @threaded
@@ -136,13 +131,20 @@ def _midpoint(
     size: tuple[float, float],
     travel: float,
     limited: bool,
+    is_first: bool,
 ) -> None:
+    """The last step's velocity is good enough for finding this one's midpoint."""
     per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
         x, y = read(now, 0, at), read(now, 1, at)
         way = read(rows, CARRIED, at) * travel if limited else spread(travel)
-        u, v = sample_vectors(field, x * per_x, y * per_y)
-        u, v = sample_vectors(field, (x + u * way * 0.5) * per_x, (y + v * way * 0.5) * per_y)
+        u, v = spread(0), spread(0)
+        if not is_first:
+            u, v = read(rows, FLOW_X, at), read(rows, FLOW_Y, at)
+        for _ in range(1 + is_first):
+            u, v = sample_vectors(field, (x + u * way * 0.5) * per_x, (y + v * way * 0.5) * per_y)
+        write(rows, FLOW_X, at, u)
+        write(rows, FLOW_Y, at, v)
         write(now, 0, at, min(max(x + u * way, 0), size[0]))
         write(now, 1, at, min(max(y + v * way, 0), size[1]))

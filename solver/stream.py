@@ -16,7 +16,6 @@ from .swarm import Swarm
 from .target import Target
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
-CHANGING_STEPS = 10  # the fewest while dots come and go
 STEP_TRAVEL = 0.7  # spacings of flow that one step of pressure keeps up with
 BRISK = 0.1  # spacings a frame; in slower flow pressure eases off too, or its creep would show
 COOLING = 0.75  # of the heat, each frame
@@ -48,9 +47,12 @@ def streamed(
     carry: Carry | None,
     heat: Heat,
     inside: Floats | None = None,
-    changing: bool = False,
+    mending: int = 0,
 ) -> tuple[Swarm, Heat]:
-    """`inside` limits the flow to some dots. Without flow or heat, the same swarm comes back."""
+    """Without flow or heat, the same swarm comes back.
+
+    `inside` limits the flow to some dots. `mending` is the steps that births and deaths need.
+    """
     travel = abs(carry.travel) / target.spacing if carry else 0.0
     stirred: Heat = min(travel / BRISK, 1.0)
     if carry and inside is not None:
@@ -65,12 +67,10 @@ def streamed(
         return relax_classic(swarm, target, cue.settings, steps, dt, heat, carry), cooled(heat)
     # Thin strokes carry their dots along rigidly, and need fewer steps than their spacing says.
     travel *= math.sqrt(target.density.typical_spacing / target.density.mean_spacing)
-    steps = min(
-        max(math.ceil(travel / STEP_TRAVEL), CHANGING_STEPS if changing else STEPS[0]), STEPS[1]
-    )
-    rounds = math.ceil(steps / (CHANGING_STEPS if changing else STEPS[0] + 1))
+    steps = min(max(math.ceil(travel / STEP_TRAVEL), mending or STEPS[0]), STEPS[1])
+    rounds = math.ceil(steps / (mending or STEPS[0] + 1))
     for done in range(rounds):  # sorted afresh each time, as shear mixes the blocks
         some = (done + 1) * steps // rounds - done * steps // rounds
         part = carry._replace(travel=carry.travel * some / steps) if carry else None
-        swarm = relax(swarm, target, [MENDING if changing else FLOWING] * some, heat, part)
+        swarm = relax(swarm, target, [MENDING if mending else FLOWING] * some, heat, part)
     return swarm, cooled(heat)

@@ -37,9 +37,17 @@ class Swarm:
     def take(self, rows: np.ndarray) -> Swarm:
         return Swarm(*(array.take(rows, axis=0) for array in vars(self).values()))
 
-    def joined(self, other: Swarm) -> Swarm:
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Swarm(*map(np.concatenate, pairs))
+    def joined(self, other: Swarm, rows: np.ndarray | None = None) -> Swarm:
+        """These dots, or only those in `rows`, and then the others."""
+        rows = np.arange(len(self)) if rows is None else rows
+
+        def both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+            out = np.empty((len(rows) + len(second), *first.shape[1:]), first.dtype)
+            first.take(rows, axis=0, out=out[: len(rows)], mode="clip")  # "raise" would copy twice
+            out[len(rows) :] = second
+            return out
+
+        return Swarm(*map(both, vars(self).values(), vars(other).values()))
 
     def without_massless(self) -> Swarm:
         return self if self.mass.all() else self.take(np.flatnonzero(self.mass))

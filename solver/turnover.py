@@ -39,12 +39,12 @@ def rebalanced(
     """The swarm nearer to the `wanted` dots in each `hot` cell, and its stranded dots."""
     size, shape = target.size, (wanted.shape[0], wanted.shape[1])
     cell = cells_of(swarm.position, size, shape)
-    full = np.exp2(swarm.level, dtype=np.float32)
+    full = (1 << swarm.level).astype(np.float32)
     mass, growth = swarm.mass.copy(), swarm.growth.copy()
-    changing = np.flatnonzero(growth)
+    changing = np.flatnonzero(growth != 0)
     rates = growth[changing]
     held = splat_rows(swarm.position, mass, size, shape)
-    stranded = (wanted < BARE * held).take(cell) & (hot > 0).take(cell)
+    stranded = ((wanted < BARE * held) & (hot > 0)).take(cell)
     hot = hot * (wanted >= BARE * held)
 
     def on_grid(rows: np.ndarray, amount: Floats) -> Floats:
@@ -73,11 +73,11 @@ def rebalanced(
     _pick(cell, growth, full, int(rng.integers(2**30)), _curve(shape), events.clip(0), dying)
     growth[dying] = -rng.uniform(*RATES, np.count_nonzero(dying)) * full[dying]
     mass[dying] = _stepped(mass[dying], growth[dying], full[dying])
-    kept = np.flatnonzero(mass)
+    kept = np.flatnonzero(mass > 0)
     born = _newborn(
         np.repeat(np.arange(demand.size), (-events).clip(0)), shape, target, next_id, rng
     )
-    swarm = swarm.but(mass=mass, growth=growth).take(kept).joined(born)
+    swarm = swarm.but(mass=mass, growth=growth).joined(born, kept)
     return swarm, np.r_[stranded[kept], np.zeros(len(born), np.bool_)]
 
 

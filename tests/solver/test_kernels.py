@@ -137,8 +137,8 @@ def test_the_ink_field_matches_the_kernel_summed_over_pixels():
     error = abs(weight @ dots / eta**2 - 1)
     assert np.median(error) < 0.005 and error.max() < 0.08  # the worst are on sharp edges
     expected = np.einsum("ij,ijk->ik", slope * dots, offset) / eta**2
-    error = np.linalg.norm(pull - expected, axis=1) / h
-    assert np.median(error) < 0.02 and error.max() < 0.15
+    error = np.linalg.norm(pull - expected, axis=1) / np.linalg.norm(expected, axis=1).max()
+    assert np.median(error) < 0.01 and error.max() < 0.15
 
 
 def test_the_ink_field_grows_with_the_dots_and_not_with_the_page():
