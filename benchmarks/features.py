@@ -1,4 +1,7 @@
-"""A frame of each feature through Python, Blender and the command line, against plain flow."""
+"""A frame of each feature through Python, Blender and the command line, against plain flow.
+
+Python keeps no frames here, so that the cost of fresh memory pages stays out of the ratios.
+"""
 
 from __future__ import annotations
 
@@ -65,7 +68,7 @@ def in_python(feature: Feature, folder: Path, count: int) -> float:
     if feature.stirred:
         more["forces"] = fs.Force("turbulence", 500), fs.Force("vortex", 500, (500, 500), power=1)
         more["obstacles"] = lambda frame: fs.Region.disc(300 + 5 * frame, 500, 80)
-    simulation = fs.Simulation(source, count=count, **more)
+    simulation = fs.Simulation(source, count=count, memory_mb=0, **more)
     if "loop_frames" in more:  # the mean of a whole lap, since closing it is the costly part
         simulation.frame(0)
         return best(lambda: simulation.frame(LOOP), 1) / LOOP
@@ -80,6 +83,7 @@ def arguments(feature: Feature, folder: Path, count: int) -> list[str]:
 def in_blender(feature: Feature, folder: Path, count: int) -> float:
     path = str(folder / "shot.blend")
     assert cli.run([*arguments(feature, folder, count), "-o", path]) == 0
+    bpy.ops.wm.read_homefile(use_empty=True)
     fs.register()
     try:
         bpy.ops.wm.open_mainfile(filepath=path)

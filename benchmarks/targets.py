@@ -30,10 +30,11 @@ from tests import pictures
 from timeit import timeit
 picture, count = pictures.photo(1024, 1024), int(sys.argv[1])
 fs.Simulation(picture, count=1000).frame(1)
+still = min(timeit(lambda: fs.stipple(picture, count=count), number=1) for _ in range(2))
 simulation = fs.Simulation(picture, count=count)
 frames = sorted(timeit(lambda: simulation.frame(k), number=1) for k in range(41))
 peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-print(frames[-1], frames[20], int(peak) / 2**20)
+print(still, frames[20], int(peak) / 2**20)
 """
 
 
@@ -43,7 +44,7 @@ def frame_seconds(simulation: fs.Simulation, frames: range = range(5, 17)) -> fl
 
 
 def apart(count: int, **environment: str) -> tuple[float, ...]:
-    """In a new process: seconds for frame 0 and for a flowing frame, and peak gigabytes."""
+    """In a new process: seconds for a still and for a flowing frame, and peak gigabytes."""
     output = subprocess.check_output(
         [sys.executable, "-c", APART, str(count)], env=os.environ | environment
     )
@@ -58,8 +59,8 @@ def against_peers(folder: Path) -> Iterator[object]:
         f"{theirs / ours:.0f} x faster than transport ({theirs:.0f} s)"
     )
 
-    peer = peers.wcsph(250_000)
-    rate = 250_000 * STEPS[0] / frame_seconds(fs.Simulation(camera, count=250_000))
+    peer = peers.wcsph(250_000)  # like the peer, keep no frames
+    rate = 250_000 * STEPS[0] / frame_seconds(fs.Simulation(camera, count=250_000, memory_mb=0))
     yield (
         f"whole steps, 250,000 dots: {rate / 1e6:.1f} M a "
         f"second, {rate / peer:.1f} x wcsph ({peer / 1e6:.1f} M)"
@@ -74,7 +75,7 @@ def against_peers(folder: Path) -> Iterator[object]:
 def hard_pictures(count: int = 250_000) -> Iterator[Timing]:
     def costs(pixels: object) -> tuple[float, float]:
         still = best(lambda: fs.stipple(pixels, count=count), 2)
-        return still, frame_seconds(fs.Simulation(pixels, count=count))
+        return still, frame_seconds(fs.Simulation(pixels, count=count, memory_mb=0))
 
     usual = costs(pictures.photo(1024, 1024))
     for name, make in HARD.items():
@@ -84,7 +85,7 @@ def hard_pictures(count: int = 250_000) -> Iterator[Timing]:
 
 def scaling() -> Iterator[object]:
     small, large = apart(100_000), apart(1_000_000)
-    for k, job in enumerate(("frame 0", "flowing frame")):
+    for k, job in enumerate(("still", "flowing frame")):
         yield Timing(f"{job}, 1,000,000 dots", large[k], "100,000 dots", small[k])
     yield (
         f"peak memory over 40 frames, cache included: {large[2]:.2f}"

@@ -25,6 +25,7 @@ from .turnover import SMALLEST
 CueAt = Callable[[int], Cue]
 
 IDS = 2**31
+REFIT_EVERY = FRAMES // 2  # frames; one change still shows while the next begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,13 +117,13 @@ def _refitted(
         or attention.key() != Attention(cue_at(frame - 1), None).key()
     )
     # A dot changes one size at a time, so it may need this long to reach its own.
-    left = (FRAMES + 1) * cue.settings.levels if moved else layer.refitting - 1
+    left = (FRAMES + REFIT_EVERY) * cue.settings.levels if moved else layer.refitting - 1
     if left < 0:
         return layer
-    loop = cue.settings.loop_frames
-    layer, change = resized(
-        layer, layer.swarm, target.shape, attention, frame % loop if loop else frame
-    )
+    turn = frame % cue.settings.loop_frames if cue.settings.loop_frames else frame
+    if turn % REFIT_EVERY:
+        return layer.but(refitting=left)
+    layer, change = resized(layer, layer.swarm, target.shape, attention, turn)
     return layer.but(heat=1.0 if change else layer.heat, refitting=left)
 
 
