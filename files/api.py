@@ -53,8 +53,8 @@ class Simulation:
     ) -> None:
         self.fps = checked_fps(fps)
         memory_mb = within("memory_mb", memory_mb, 0, 2**30)
-        self._settings = {name: _setting_track(name, value) for name, value in settings.items()}
-        self._fields = {
+        tracks = {name: _setting_track(name, value) for name, value in settings.items()}
+        fields = {
             "forces": track("forces", forces, partial(_several, Force)),
             "obstacles": track("obstacles", obstacles, partial(_several, Region)),
             "mask": track("mask", mask, _mask),
@@ -62,11 +62,16 @@ class Simulation:
             "focus": track("focus", focus, _focus),
             "view": track("view", view, _view),
         }
-        self._source = _source(source, matte, self.fps)
+        showing = _source(source, matte, self.fps).showing
+
+        # Not a method: a cycle through `self` would keep the frames until Python collects it.
+        def cue_at(frame: int, fps: float = self.fps) -> Cue:
+            now = Settings(**{name: at(frame) for name, at in tracks.items()})
+            return Cue(now, showing(frame, now), fps, **{k: at(frame) for k, at in fields.items()})
 
         from ..solver.timeline import Budget, Timeline  # loads numba, so input is checked first
 
-        self._timeline = Timeline(self._cue, Budget(int(memory_mb * 2**20)))
+        self._timeline = Timeline(cue_at, Budget(int(memory_mb * 2**20)))
 
     def frame(self, frame: int) -> Dots:
         """The dots of any frame, asked for in any order. Frame 0 is settled."""
@@ -75,11 +80,6 @@ class Simulation:
     def work(self, frame: int) -> Iterator[float]:
         """Simulates up to a frame in small slices, yielding the progress from 0 to 1."""
         return self._timeline.work(whole_frame(frame))
-
-    def _cue(self, frame: int) -> Cue:
-        settings = Settings(**{name: at(frame) for name, at in self._settings.items()})
-        fields = {name: at(frame) for name, at in self._fields.items()}
-        return Cue(settings, self._source.showing(frame, settings), self.fps, **fields)
 
 
 def stipple(picture: PictureLike, **settings: Any) -> Dots:

@@ -14,7 +14,7 @@ from .jit import f32
 from .layer import Layer, flowed, resized, still, wind_of
 from .library import Library, Print
 from .loop import WINDOW, homecoming
-from .masks import inside_mask
+from .masks import mask_share
 from .morph import Passage
 from .relax import Work
 from .stream import carry_for, streamed
@@ -67,11 +67,7 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
     targets, layers = library.targets(shown, dot_area), []
     cut = bool(changes) and is_cut(changes, cue.settings.count)
     left = _frames_to_seam(library, stipple, frame, cue_at)
-    inside = (
-        partial(inside_mask, library, cue)
-        if cue.mask and cue.settings.mask_limits == "flow"
-        else None
-    )
+    inside = partial(mask_share, library, cue, "flow")
     for layer, target in zip(stipple.layers, targets, strict=True):
         if cut:
             swarm = yield from still(target, library.attention(cue), layer.ids.start)
@@ -79,7 +75,7 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
                 swarm, heat=0.0, buds=None, memory=Memory.of(target, cue.settings.count)
             )
         elif left is not None:
-            layer = yield from _homeward(layer, target, frame, left, cue_at)
+            layer = yield from _homeward(library, layer, target, frame, left, cue_at)
         else:
             change = changes[target.ink] if changes else None
             if cue.settings.levels and cue.settings.hold:
@@ -95,11 +91,8 @@ def _is_running_out(
     library: Library, targets: tuple[Target, ...], cue_at: CueAt, frame: int
 ) -> bool:
     """A fade's last dots must shrink a frame early, to be gone when the picture is."""
-    if (
-        not 0
-        < sum(target.density.dots for target in targets)
-        <= CUT_IN_TONE * cue_at(frame).settings.count
-    ):
+    dots = sum(target.density.dots for target in targets)
+    if not 0 < dots <= CUT_IN_TONE * cue_at(frame).settings.count:
         return False
     cue = cue_at(frame + 1)
     return not library.amount(Print.of(cue.showing.picture, cue.showing.matte, cue.settings))
@@ -230,7 +223,9 @@ def _frames_to_seam(library: Library, stipple: Stipple, frame: int, cue_at: CueA
     return left if steady and (stipple.shown, stipple.dot_area) == _wanted(library, first) else None
 
 
-def _homeward(layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt) -> Work[Layer]:
+def _homeward(
+    library: Library, layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt
+) -> Work[Layer]:
     assert layer.first is not None
 
     def back(swarm: Swarm, before_seam: int) -> Swarm:
@@ -238,7 +233,9 @@ def _homeward(layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt
         cue = cue_at(step)
         carry = carry_for(target, cue, _phase(0, step, cue)) if len(swarm) else None
         reverse = carry._replace(travel=-carry.travel) if carry else None
-        return streamed(swarm, target, cue, reverse, 0.0)[0]
+        return streamed(
+            swarm, target, cue, reverse, 0.0, mask_share(library, cue, "flow", swarm.position)
+        )[0]
 
     coming = layer.homecoming
     if not coming:
@@ -246,8 +243,8 @@ def _homeward(layer: Layer, target: Target, frame: int, left: int, cue_at: CueAt
             layer.swarm, layer.first, left + 1, back, layer.ids.start
         )
         layer = layer.holding(swarm)
-    settings = cue_at(frame).settings
-    swarm = coming.advanced(
-        layer.swarm, left, target, settings.method == "even" and settings.flow_speed > 0
-    )
+    cue = cue_at(frame)
+    stirred = cue.settings.method == "even" and cue.settings.flow_speed > 0
+    mobility = stirred * mask_share(library, cue, "flow", layer.swarm.position)
+    swarm = coming.advanced(layer.swarm, left, target, mobility)
     return layer.but(swarm=swarm, homecoming=coming if left else None, heat=0.0, memory=None)

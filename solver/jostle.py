@@ -14,8 +14,7 @@ from .swarm import Swarm
 
 ETA = 2.1  # supports are short here: they only keep neighbours apart
 EVENING, EVENING_STEPS = Gains(near=0.14, far=0.0, momentum=0.5), 3
-LIQUID = Gains(near=0.1, far=0.0, momentum=0.0)
-LIQUID_STIFFNESS = 3.0
+LIQUID = Gains(near=0.1, far=0.0, momentum=0.0, stiffness=3.0)
 LIQUID_TOUCH = 0.88  # of the rest density, where pressure starts: enough to keep the dots even
 NO_FAR = np.zeros((2, 2, 2), np.float32)
 
@@ -39,7 +38,7 @@ def pressed(swarm: Swarm, spacing: float, size: Size, mobility: Floats | float) 
     blocks = _laid_out(swarm, support, size, spacing, mobility)
     near = blocks.neighbours()
     pressure.weigh(blocks, near)
-    excess = blocks.rows[FILL] * f32(LIQUID_STIFFNESS / ETA**2) - LIQUID_STIFFNESS * LIQUID_TOUCH
+    excess = blocks.rows[FILL] * f32(LIQUID.stiffness / ETA**2) - LIQUID.stiffness * LIQUID_TOUCH
     excess.clip(0, 2, out=blocks.rows[PRESSURE])
     pressure.press(blocks, near, ETA, NO_FAR, LIQUID)
     return blocks.result().position

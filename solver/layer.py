@@ -100,14 +100,14 @@ def flowed(
     frame: int,
     phase: float,
     change: Change | None,
-    inside: Callable[[Floats], Floats] | None,
+    inside: Callable[[Floats], Floats | float],
 ) -> Layer:
     """`inside` tells how much of the flow reaches each place."""
     swarm, heat = layer.swarm, layer.heat
     mending = 0 if not change else NEW_PICTURE_STEPS if change.is_new else SAME_PICTURE_STEPS
     if change:
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
-        wind, blown = wind_of(cue, target.size[0]), inside(swarm.position) if inside else 1.0
+        wind, blown = wind_of(cue, target.size[0]), inside(swarm.position)
         swarm, memory, stirred = followed(swarm, change, target, wind, blown, layer.ids.start, rng)
         layer, heat = (
             layer.holding(swarm, memory=memory),
@@ -116,7 +116,5 @@ def flowed(
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
     carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
-    swarm, heat = streamed(
-        swarm, target, cue, carry, heat, inside(swarm.position) if inside else None, mending
-    )
+    swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position), mending)
     return layer.but(swarm=swarm, heat=heat)

@@ -32,7 +32,7 @@ class Homecoming:
     paths: tuple[Floats, ...]  # by frames left; the first is frame 0 itself
     first: Swarm  # frame 0, with the ids of the dots that will end there
 
-    def advanced(self, swarm: Swarm, left: int, target: Target, even: bool) -> Swarm:
+    def advanced(self, swarm: Swarm, left: int, target: Target, mobility: Floats | float) -> Swarm:
         """The swarm with `left` frames to go."""
         if not left:
             return self.first.without_massless()
@@ -40,7 +40,7 @@ class Homecoming:
         position = self.paths[left] + (swarm.position - self.paths[left + 1]) * kept
         mass = self.first.mass + (swarm.mass - self.first.mass) * f32(left / (left + 1))
         swarm = swarm.but(position=bounced(position, target.size), mass=mass)
-        return relax(swarm, target, YIELDING) if kept and even else swarm
+        return relax(swarm, target, YIELDING, mobility) if kept and np.any(mobility) else swarm
 
 
 def homecoming(

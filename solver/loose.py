@@ -53,7 +53,7 @@ class Loose:
     id: Ints
     position: Floats
     velocity: Floats
-    bursts: int = 0  # so far, so that no two are alike
+    burst_frame: int = 0  # on which the last burst began, so that no two are alike
     adrift: bool = False  # the dots were wholly free, so any home would do for any dot
     resized: bool = False  # they have split and merged meanwhile, so their homes no longer fit
 
@@ -73,17 +73,14 @@ class Loose:
         ids = homes.swarm.id
         if ids is self.id or np.array_equal(ids, self.id):
             return self
-        if not len(self.id):
-            return replace(
-                self, id=ids, position=homes.before, velocity=np.zeros_like(homes.before)
-            )
-        rows = np.searchsorted(self.id, ids).clip(max=len(self.id) - 1)
-        position, velocity = self.position.take(rows, axis=0), self.velocity.take(rows, axis=0)
-        born = self.id[rows] != ids
-        old = np.flatnonzero(~born)
+        position, velocity = homes.before.copy(), np.zeros_like(homes.before)
+        _, rows, old = np.intersect1d(self.id, ids, assume_unique=True, return_indices=True)
+        position[old], velocity[old] = self.position[rows], self.velocity[rows]
+        born = np.ones(len(ids), np.bool_)
+        born[old] = False
         if born.any() and len(old):
             twin = old[nearest_along_curve(homes.before[old], homes.before[born])]
-            position[born] = homes.before[born] + (position[twin] - homes.before[twin])
+            position[born] += position[twin] - homes.before[twin]
             velocity[born] = velocity[twin]
         return replace(self, id=ids, position=position, velocity=velocity)
 
@@ -93,8 +90,11 @@ def is_disturbed(cue: Cue, hold: Floats | float) -> bool:
     return bool(pushed or cue.obstacles or cue.settings.burst or np.min(hold, initial=1) < 1)
 
 
-def landing(frame: int, cue_at: Callable[[int], Cue]) -> float:
-    """A hold that rises for longer than the gather time lands the dots just as it reaches 1."""
+def _landing(frame: int, cue_at: Callable[[int], Cue]) -> float:
+    """The share of the way home that held dots go at once.
+
+    A hold that rises for longer than the gather time lands them just as it reaches 1.
+    """
 
     def rises(at: int) -> bool:
         return at > 0 and cue_at(at).settings.hold > cue_at(at - 1).settings.hold
@@ -110,14 +110,15 @@ def landing(frame: int, cue_at: Callable[[int], Cue]) -> float:
 
 
 def advanced(
-    loose: Loose, homes: Homes, cue: Cue, previous: Settings, size: Size, landing: float
+    loose: Loose, homes: Homes, frame: int, cue_at: Callable[[int], Cue], size: Size
 ) -> Loose:
-    """`landing` is a share of the way home that held dots go at once."""
+    cue, previous = cue_at(frame), cue_at(frame - 1).settings
     settings, goal = cue.settings, homes.swarm.position
     pace = (goal - homes.before) * f32(cue.fps)
     if settings.burst:
+        loose = loose if previous.burst else replace(loose, burst_frame=frame)
         loose, goal = _burst(loose, homes, settings, previous, size)
-    elif landing:
+    elif landing := _landing(frame, cue_at):
         share = homes.hold * f32(landing / settings.hold)
         position: Floats = loose.position + scaled(homes.before - loose.position, share)
         velocity: Floats = loose.velocity + scaled(pace - loose.velocity, share)
@@ -162,8 +163,10 @@ def _burst(
     loose: Loose, homes: Homes, settings: Settings, previous: Settings, size: Size
 ) -> tuple[Loose, Floats]:
     """The dots after this frame's kick, and the scattered places that now stand for their homes."""
-    bursts, goal = loose.bursts + (not previous.burst), homes.swarm.position
-    scatter = _scatter(read_only(loose.id), read_only(goal), size, settings.seed + bursts)
+    goal = homes.swarm.position
+    scatter = _scatter(
+        read_only(loose.id), read_only(goal), size, settings.seed + loose.burst_frame
+    )
     goal = goal + scatter * f32(settings.burst * size[0])
     position, velocity = loose.position, loose.velocity
     if (rise := (settings.burst - previous.burst) * size[0]) > 0:
@@ -171,7 +174,7 @@ def _burst(
         velocity = velocity + scaled(scatter, (1 - homes.hold) * f32(rise * SPRING))
     if settings.border == "wall":
         goal, position = bounced(goal, size), bounced(position, size)
-    return replace(loose, position=position, velocity=velocity, bursts=bursts), goal
+    return replace(loose, position=position, velocity=velocity), goal
 
 
 @kernel

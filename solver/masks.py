@@ -10,9 +10,10 @@ from .rows import cells_of
 from .shapes import distance_outside
 
 
-def inside_mask(library: Library, cue: Cue, position: Floats) -> Floats:
-    """From 0 to 1."""
-    assert cue.mask
+def mask_share(library: Library, cue: Cue, effect: str, position: Floats) -> Floats | float:
+    """How much of "hold" or "flow" reaches each place, from 0 to 1."""
+    if not cue.mask or cue.settings.mask_limits != effect:
+        return 1.0
     if isinstance(cue.mask, Region):
         softness = max(cue.settings.mask_softness * library.size[0], 1e-3)
         inside = (0.5 - distance_outside(cue.mask, position) / f32(softness)).clip(0, 1)

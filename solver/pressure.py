@@ -52,12 +52,25 @@ def read_ink(blocks: Blocks, field: InkField) -> None:
     _read_ink(blocks.now, blocks.rows, *field)
 
 
+def tait(blocks: Blocks, near: Neighbours, eta: float, stiffness: float) -> None:
+    """Set the pressure row, after `read_ink`."""
+    _tait(blocks.now, blocks.rows, *near, blocks.bounds, eta, stiffness)
+
+
 def press(blocks: Blocks, near: Neighbours, eta: float, far: Floats, gains: Gains) -> None:
-    """One step, after `read_ink`."""
+    """One step, after `read_ink` and, with any stiffness, after the pressure row is set."""
     size = blocks.bounds
-    if gains.stiffness:
-        _tait(blocks.now, blocks.rows, *near, size, eta, gains.stiffness)
-    _step(blocks.now, blocks.then, blocks.rows, *near, far, size, eta, *map(float, gains[:3]))
+    _step(
+        blocks.now,
+        blocks.then,
+        blocks.rows,
+        *near,
+        far,
+        size,
+        eta,
+        *map(float, gains[:3]),
+        gains.stiffness > 0,
+    )
     blocks.swap()
 
 
@@ -122,13 +135,14 @@ def _step(
     near_gain: float,
     far_gain: float,
     momentum: float,
+    varies: bool,
 ) -> None:
     per_x, per_y = (far.shape[1] - 1) / size[0], (far.shape[0] - 1) / size[1]
     for block in prange(len(spans)):
         at = i64(block) * WIDTH
         far_x, far_y = sample_vectors(far, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
         h, pull = read(rows, SUPPORT, at), (1 + read(rows, PRESSURE, at)) * (near_gain / 2)
-        push_x, push_y = repulsion(now, rows, entries, spans, at, h, size)
+        push_x, push_y = repulsion(now, rows, entries, spans, at, h, size, varies)
         push = near_gain / (eta * eta) / nominal_mass(rows, at)
         dx = read(rows, DRIFT_X, at) * momentum + read(rows, PULL_X, at) * pull + far_x * far_gain
         dy = read(rows, DRIFT_Y, at) * momentum + read(rows, PULL_Y, at) * pull + far_y * far_gain
@@ -181,8 +195,9 @@ def repulsion(
     at: int,
     h: Lanes,
     size: tuple[float, float],
+    varies: bool,
 ) -> tuple[Lanes, Lanes]:
-    """`-h**4 sum_j m_j (c_i + c_j) / 2 grad W_ij`."""
+    """`-h**4 sum_j m_j (c_i + c_j) / 2 grad W_ij`. Unless it `varies`, `c` is 1."""
     x, y, inverse, own = read(now, 0, at), read(now, 1, at), 1 / h, read(rows, PRESSURE, at)
     stride = now.shape[1]
     total_x = total_y = spread(0)
@@ -195,8 +210,11 @@ def repulsion(
                 j = item(entries, entry)
                 dx, dy = seen_x - item(now, j), seen_y - item(now, stride + j)
                 t = max(1 - distance(dx, dy) * inverse, 0)
-                both = (own + item(rows, PRESSURE * stride + j)) * item(rows, MASS * stride + j)
+                both = spread(item(rows, MASS * stride + j))
+                if varies:
+                    both *= own + item(rows, PRESSURE * stride + j)
                 weight = (t * t) * (t * both)
                 push_x, push_y = push_x + weight * dx, push_y + weight * dy
             total_x, total_y = total_x + push_x * sign_x, total_y + push_y * sign_y
-    return total_x * (WENDLAND_SLOPE / 2), total_y * (WENDLAND_SLOPE / 2)
+    scale = WENDLAND_SLOPE / 2 if varies else WENDLAND_SLOPE
+    return total_x * scale, total_y * scale

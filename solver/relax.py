@@ -84,6 +84,8 @@ def relax(
         pressure.read_ink(blocks, target.field)
         if step % lifetime == 0:
             near = blocks.neighbours(LISTED if carry else 1.0)
+        if gains.stiffness:
+            pressure.tait(blocks, near, target.eta, gains.stiffness)
         x, y, mass = (row[: len(swarm)] for row in (*blocks.now, blocks.rows[MASS]))
         pressure.press(blocks, near, target.eta, target.far.displacement(x, y, mass), gains)
     return blocks.result(density.ink, STRAY_REACH * density.mean_spacing)

@@ -17,7 +17,7 @@ from .layer import wind_of
 from .library import Library
 from .look import Look
 from .loose import Homes, Loose
-from .masks import inside_mask
+from .masks import mask_share
 from .relax import Work
 from .rows import scaled, shifted
 from .state import State, carried
@@ -56,21 +56,17 @@ class Solver:
             self.library, before.stipple, frame, lambda f: at_home if f == frame else cue_at(f)
         )
         state = State.of(stipple, before)
-        hold = settings.hold * self._inside(cue, "hold", state.homes.position)
+        hold = settings.hold * mask_share(self.library, cue, "hold", state.homes.position)
         if len(state.homes) and (before.loose or loose.is_disturbed(cue, hold)):
             state = self._loosened(state, before, hold, frame, cue_at)
         if state.loose and state.loose.adrift and settings.levels:
             state = adrift.resampled(self.library, state, cue, frame)
         return _showing(state, self.look.dots(state, cue, before))
 
-    def _inside(self, cue: Cue, limited: str, position: Floats) -> Floats | float:
-        applies = cue.mask and cue.settings.mask_limits == limited
-        return inside_mask(self.library, cue, position) if applies else 1.0
-
     def _loosened(
         self, state: State, before: State, hold: Floats | float, frame: int, cue_at: CueAt
     ) -> State:
-        cue, previous = cue_at(frame), cue_at(frame - 1)
+        cue = cue_at(frame)
         now, ids = state.homes, before.homes.id
         was = carried(before.homes.position, ids, now.id, now.position)
         homes = Homes(now, was, hold, math.sqrt(state.stipple.dot_area))
@@ -78,9 +74,7 @@ class Solver:
             dots = before.loose.carried_over(homes)
         else:
             dots = Loose(now.id, was, (now.position - was) * f32(cue.fps))
-        dots = loose.advanced(
-            dots, homes, cue, previous.settings, self.library.size, loose.landing(frame, cue_at)
-        )
+        dots = loose.advanced(dots, homes, frame, cue_at, self.library.size)
         if not loose.is_disturbed(cue, hold) and np.array_equal(dots.position, now.position):
             return state
         if before.color is None and cue.settings.hold:
@@ -102,7 +96,7 @@ class Solver:
             carry = carry_for(target, cue, 0.0) if len(position) else None
             way = vectors_at(carry.field, position, size) * f32(carry.travel) if carry else None
             parts.append(np.zeros_like(position) if way is None else way)
-        share = self._inside(cue, "flow", state.homes.position) * cue.fps
+        share = mask_share(self.library, cue, "flow", state.homes.position) * cue.fps
         return scaled(shifted(state.by_id(parts), *wind_of(cue, size[0])), share)
 
 

@@ -46,7 +46,7 @@ def streamed(
     cue: Cue,
     carry: Carry | None,
     heat: Heat,
-    inside: Floats | None = None,
+    inside: Floats | float = 1.0,
     mending: int = 0,
 ) -> tuple[Swarm, Heat]:
     """Without flow or heat, the same swarm comes back.
@@ -55,7 +55,7 @@ def streamed(
     """
     travel = abs(carry.travel) / target.spacing if carry else 0.0
     stirred: Heat = min(travel / BRISK, 1.0)
-    if carry and inside is not None:
+    if carry and isinstance(inside, np.ndarray):
         stirred, carry = stirred * inside, carry._replace(share=inside)
     heat = np.maximum(heat, stirred)
     if not np.any(heat):

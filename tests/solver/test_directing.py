@@ -170,3 +170,20 @@ def test_a_loop_closes_without_a_seam(pixels):
     usual = np.mean([tone1(pixels, plain.frame(frame)) for frame in range(20, 60, 4)])
     assert max(tone1(pixels, dots) for dots in frames) < 1.5 * usual
     assert scored(pixels, frames[50])["stray"] == 0
+
+
+def test_a_loop_leaves_dots_outside_a_flow_mask_at_rest():
+    mask = fs.Region.box(-50, -50, 100, 300)
+    looped = fs.Simulation(PHOTO, count=4000, loop_frames=40, mask=mask, mask_limits="flow")
+    dots = looped.frame(30)
+    assert np.linalg.norm(dots.velocity[dots.position[:, 0] > 140], axis=1).mean() < 0.2
+
+
+def test_no_two_bursts_are_alike():
+    beats = fs.Simulation(LETTERS, burst=lambda frame: 0.1 * (frame % 40 == 1), **STILL)
+    assert distances(beats.frame(1).position, beats.frame(41).position).mean() > 10
+
+
+def test_a_cut_under_a_force_starts_from_the_new_picture():
+    footage, breeze = fs.Footage([PHOTO, PHOTO, LETTERS]), fs.Force("wind", 1, axis=(1, 0))
+    assert tone1(LETTERS, fs.Simulation(footage, forces=breeze, **STILL).frame(2)) < 2

@@ -1,8 +1,10 @@
 """A frame depends on the cues alone."""
 
+import gc
 import os
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -197,3 +199,12 @@ def test_nothing_within_the_limits_blows_up(source, chosen, forces, obstacles, m
         )
         if "border" not in chosen and "start" not in chosen:
             assert (dots.position >= 0).all() and (dots.position <= np.add(dots.size, 1e-3)).all()
+
+
+def test_a_dropped_simulation_frees_its_frames_at_once():
+    gc.disable()
+    try:
+        frame = weakref.ref(simulation("flow").frame(3))
+        assert frame() is None
+    finally:
+        gc.enable()
