@@ -15,7 +15,7 @@ from .resample import TENT, resized
 from .rows import bounced, cells_of, scaled, shifted
 from .swarm import Swarm
 from .target import Target
-from .turnover import SMALLEST, rebalanced
+from .turnover import rebalanced
 
 CELL = 2.0  # spacings of solid ink
 FEWEST_CELLS, CELLS_PER_DOT = 100_000, 1.0  # the grid may always have this many, and no more
@@ -103,22 +103,19 @@ def followed(
 ) -> tuple[Swarm, Memory, Floats]:
     """The swarm moved and rebalanced, and how freely pressure should now move each dot."""
     memory, size = change.memory, target.size
-    position, hot = swarm.position, memory.hot
+    position, fresh = swarm.position, memory.hot
     if change.travel is not None:
         position = position + vectors_at(change.travel, position, size)
     if any(wind):
         position = position + scaled(shifted(np.zeros_like(position), *wind), blown)
-        hot = np.ones_like(hot)
-    if (
-        not target.density.dots and (swarm.mass <= np.ldexp(SMALLEST, swarm.level) + 1e-6).all()
-    ):  # a fade has run out
-        swarm, position = swarm.take(np.arange(0)), position[:0]
+        fresh = np.ones_like(fresh)
     swarm = swarm.but(position=bounced(position, size))
-    busy = np.zeros_like(hot)
-    busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, hot.shape)] = 1
-    hot = np.maximum(hot, np.minimum(blurred(busy, 3) * 60, 1))
+    busy = np.zeros_like(fresh)
+    busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, fresh.shape)] = 1
+    hot = np.maximum(fresh, np.minimum(blurred(busy, 3) * 60, 1))
     wanted = memory.last * f32(target.density.area / target.density.dot_area / hot.size)
-    swarm, stranded = rebalanced(swarm, target, wanted, (hot > 0).astype(np.float32), next_id, rng)
+    active, fresh = ((grid > 0).astype(np.float32) for grid in (hot, fresh))
+    swarm, stranded = rebalanced(swarm, target, wanted, active, fresh, next_id, rng)
     heat = hot.take(cells_of(swarm.position, size, hot.shape)) * ~stranded
     cooled = memory.hot * f32(LINGER) * (memory.hot > 0.1)
     return swarm, Memory(memory.last, memory.accepted, cooled), heat

@@ -9,7 +9,8 @@ from functools import partial
 from .adaptive import Attention
 from .buds import FRAMES
 from .cue import Cue
-from .follow import CUT_IN_TONE, Change, Memory, change_of, is_cut
+from .fade import dot_share, parting_scale
+from .follow import Change, Memory, change_of, is_cut
 from .jit import f32
 from .layer import Layer, flowed, resized, still, wind_of
 from .library import Library, Print
@@ -20,7 +21,6 @@ from .relax import Work
 from .stream import carry_for, streamed
 from .swarm import Swarm
 from .target import Target
-from .turnover import SMALLEST
 
 CueAt = Callable[[int], Cue]
 
@@ -35,6 +35,7 @@ class Stipple:
     dot_area: float
     phase: float = 0.0  # of the flow's evolution, in cycles
     heading: tuple[Print, float] | None = None  # a morph's picture and its dot area
+    faded: float = 1.0  # the dot area, over what it would be but for a fade
 
 
 def first_stipple(library: Library, cue: Cue) -> Work[Stipple]:
@@ -63,11 +64,17 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
     phase = _phase(stipple.phase, frame, cue)
     if not dot_area:  # the tone was keyed from blank to blank
         return stipple
+    faded = dot_share(library, stipple.shown, stipple.faded, cue_at, frame)
+    dot_area *= faded
     changes = _changes(library, stipple, cue, shown, dot_area)
     targets, layers = library.targets(shown, dot_area), []
-    cut = bool(changes) and is_cut(changes, cue.settings.count)
+    fades_in = faded < 1 and not library.amount(stipple.shown)
+    cut = bool(changes) and (
+        fades_in or not library.amount(shown) or is_cut(changes, cue.settings.count)
+    )
     left = _frames_to_seam(library, stipple, frame, cue_at)
     inside = partial(mask_share, library, cue, "flow")
+    dots = sum(target.density.dots for target in targets)
     for layer, target in zip(stipple.layers, targets, strict=True):
         if cut:
             swarm = yield from still(target, library.attention(cue), layer.ids.start)
@@ -80,22 +87,11 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
             change = changes[target.ink] if changes else None
             if cue.settings.levels and cue.settings.hold:
                 layer = _refitted(library, layer, target, frame, cue_at, bool(change))
-            layer = flowed(layer, target, cue, frame, phase, change, inside)
+            layer = flowed(layer, target, cue, frame, phase, change, inside, dots)
         layers.append(layer)
-    if changes and _is_running_out(library, targets, cue_at, frame):
-        layers = [la.but(swarm=la.swarm.but(mass=la.swarm.mass * f32(SMALLEST))) for la in layers]
-    return Stipple(tuple(layers), shown, dot_area, phase)
-
-
-def _is_running_out(
-    library: Library, targets: tuple[Target, ...], cue_at: CueAt, frame: int
-) -> bool:
-    """A fade's last dots must shrink a frame early, to be gone when the picture is."""
-    dots = sum(target.density.dots for target in targets)
-    if not 0 < dots <= CUT_IN_TONE * cue_at(frame).settings.count:
-        return False
-    cue = cue_at(frame + 1)
-    return not library.amount(Print.of(cue.showing.picture, cue.showing.matte, cue.settings))
+    if changes and (scale := parting_scale(library, faded, cue_at, frame)) < 1:
+        layers = [la.but(swarm=la.swarm.but(mass=la.swarm.mass * f32(scale))) for la in layers]
+    return Stipple(tuple(layers), shown, dot_area, phase, faded=faded)
 
 
 def _refitted(
@@ -121,8 +117,7 @@ def _refitted(
 
 
 def _wanted(library: Library, cue: Cue) -> tuple[Print, float]:
-    picture = cue.showing.picture
-    return Print.of(picture, cue.showing.matte, cue.settings), library.dot_area(cue, picture)
+    return Print.shown_in(cue), library.dot_area(cue, cue.showing.picture)
 
 
 def _phase(before: float, frame: int, cue: Cue) -> float:
@@ -213,11 +208,7 @@ def _frames_to_seam(library: Library, stipple: Stipple, frame: int, cue_at: CueA
         return None
 
     def look(cue: Cue) -> tuple[object, ...]:
-        return (
-            Print.of(cue.showing.picture, cue.showing.matte, cue.settings),
-            cue.showing.destination,
-            cue.settings.count,
-        )
+        return Print.shown_in(cue), cue.showing.destination, cue.settings.count
 
     steady = all(look(cue_at(f)) == look(first) for f in range(frame, frame + left + 1))
     return left if steady and (stipple.shown, stipple.dot_area) == _wanted(library, first) else None

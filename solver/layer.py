@@ -101,11 +101,14 @@ def flowed(
     phase: float,
     change: Change | None,
     inside: Callable[[Floats], Floats | float],
+    dots: float,
 ) -> Layer:
-    """`inside` tells how much of the flow reaches each place."""
-    swarm, heat = layer.swarm, layer.heat
-    mending = 0 if not change else NEW_PICTURE_STEPS if change.is_new else SAME_PICTURE_STEPS
+    """`inside` tells how much of the flow reaches each place. `dots` counts those of all inks."""
+    swarm, heat, mending = layer.swarm, layer.heat, 0
     if change:
+        # Fewer dots change faster for their number, and leave time for more steps.
+        effort = min(max(cue.settings.count / max(dots, 1), 1), 2)
+        mending = round(NEW_PICTURE_STEPS * effort) if change.is_new else SAME_PICTURE_STEPS
         rng = np.random.default_rng([cue.settings.seed, target.ink, frame])
         wind, blown = wind_of(cue, target.size[0]), inside(swarm.position)
         swarm, memory, stirred = followed(swarm, change, target, wind, blown, layer.ids.start, rng)

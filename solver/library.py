@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 FEWEST_CELLS, CELLS_PER_DOT = 2**22, 16  # ink is kept at this resolution, and no finer
 MASK_CELLS = 2**19
+THUMBNAIL = 64, 64
 KEPT = {"pixels": 3, "inks": 2, "targets": 2, "colors": 2, "mask": 2, "amount": 64, "mode": 64}
 
 
@@ -43,6 +44,10 @@ class Print(NamedTuple):
     def of(cls, picture: Picture, matte: Picture | None, settings: Settings) -> Print:
         tone = settings.invert, settings.black_point, settings.white_point, settings.gamma
         return cls(picture, matte, *tone)
+
+    @classmethod
+    def shown_in(cls, cue: Cue) -> Print:
+        return cls.of(cue.showing.picture, cue.showing.matte, cue.settings)
 
 
 class Library:
@@ -107,6 +112,9 @@ class Library:
         return self._cached(
             "amount", wanted, lambda: sum(float(np.mean(ink)) for ink in self._inks(wanted)) * area
         )
+
+    def thumbnail(self, wanted: Print) -> Floats:
+        return np.array([resized(ink, THUMBNAIL, TENT) for ink in self._inks(wanted)])
 
     def _inks(self, wanted: Print) -> Floats:
         return self._cached("inks", wanted, lambda: self._make_inks(wanted))

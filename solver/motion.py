@@ -68,7 +68,7 @@ class Motion(NamedTuple):
 
 def motion(last: Floats, now: Floats) -> Motion:
     """Lucas and Kanade's optical flow. It sees through a fade."""
-    both = (last > 0.02) & (now > 0.02)
+    both = (last > 0.02 * last.max()) & (now > 0.02 * now.max())
     ratios = now[both] / last[both]
     faded = last * np.median(ratios[:: len(ratios) // 4096 + 1]) if len(ratios) else last
     u, v = _coarse_to_fine(faded, now)

@@ -33,10 +33,15 @@ def rebalanced(
     target: Target,
     wanted: Floats,
     hot: Floats,
+    fresh: Floats,
     next_id: int,
     rng: np.random.Generator,
 ) -> tuple[Swarm, np.ndarray]:
-    """The swarm nearer to the `wanted` dots in each `hot` cell, and its stranded dots."""
+    """The swarm nearer to the `wanted` dots in each `hot` cell, and its stranded dots.
+
+    Where the picture's change is `fresh`, births and deaths mend this frame's tone. Elsewhere they
+    mend the tone that will remain, or each would overshoot and call for more.
+    """
     size, shape = target.size, (wanted.shape[0], wanted.shape[1])
     cell = cells_of(swarm.position, size, shape)
     full = (1 << swarm.level).astype(np.float32)
@@ -60,12 +65,14 @@ def rebalanced(
     step = _stepped(mass[changing], rates, full[changing]) - mass[changing]
     mass[changing] += step
     growth[changing] *= mass[changing] < full[changing]
-    held += on_grid(changing, step)
+    coming = np.where(rates > 0, full[changing], 0) - mass[changing]
+    held += on_grid(changing, step + coming * (1 - fresh.take(cell[changing])))
 
     excess = blurred((held - wanted) * hot, SMOOTHING)
     weight = np.where(excess > 0, held, wanted.clip(0)) * hot
     smooth = np.where(excess > 0, *(blurred(g * hot, SMOOTHING) for g in (held, wanted.clip(0))))
-    demand = (excess * weight / (smooth + 1e-6)).ravel()
+    patience = fresh + (1 - fresh) * f32(SMALLEST)
+    demand = (excess * weight * patience / (smooth + 1e-6)).ravel()
     events = np.zeros(demand.size, np.int32)
     _round_along(_curve(shape), demand, sum(RATES) / 2, SMALLEST, events)
 

@@ -6,8 +6,9 @@ import pytest
 from scipy import ndimage
 
 import flowing_stipple as fs
+from flowing_stipple.solver.motion import motion
 from tests import pictures
-from tests.solver.measures import common, footage, masses, scored, steps, tone1
+from tests.solver.measures import common, footage, masses, scored, shape, steps, tone1
 
 PHOTO, COUNT = pictures.photo(384, 384), 10_000
 SPACING = 384 / COUNT**0.5
@@ -18,10 +19,10 @@ def played(frames, source=None, **settings):
     return [simulation.frame(frame) for frame in range(len(frames))]
 
 
-def assert_like_stills(frames, shown, chosen):
+def assert_like_stills(frames, shown, chosen, full=None):
     for k in chosen:
-        still = fs.stipple(frames[k], count=round(masses(shown[k]).sum()))
-        scores = scored(frames[k], shown[k])
+        still = fs.stipple(frames[k], count=round(masses(shown[k], full).sum()))
+        scores = scored(frames[k], shown[k], full)
         assert scores["tone1"] < 2.5 * tone1(frames[k], still) and scores["gap"] > 0.83
 
 
@@ -58,15 +59,37 @@ def test_a_fade_empties_the_canvas_and_no_dot_pops():
     frames = footage("fade", PHOTO, 0, frames=25)
     frames += frames[::-1]
     shown = played(frames)
-    assert_like_stills(frames, shown, (1, 8, 16, 40))
-    assert len(shown[24]) == 0 and masses(shown[12]).sum() == pytest.approx(COUNT / 2, rel=0.02)
     full, seen = shown[0].radius[0], set(shown[0].id)
-    for k, (before, after) in enumerate(pairwise(shown)):
+    assert_like_stills(frames, shown, (1, 8, 16, 19, 21, 22, 26, 27, 28, 30, 37), full)
+    assert len(shown[24]) == 0 and masses(shown[12]).sum() == pytest.approx(COUNT / 2, rel=0.02)
+    for before, after in pairwise(shown):
         old, new = common(before, after)
         assert np.delete(after.radius, new).max(initial=0) < 0.5 * full
-        assert k == 23 or np.delete(before.radius, old).max(initial=0) < 0.5 * full
+        assert np.delete(before.radius, old).max(initial=0) < 0.5 * full
         assert seen.isdisjoint(np.delete(after.id, new))
         seen.update(after.id)
+
+
+def test_dots_regain_their_size_when_a_fade_stops_short():
+    frames = footage("fade", PHOTO, 0, frames=13)[:11]
+    shown = played(frames + frames[-1:] * 40)
+    assert shown[10].radius.max() < 0.8 * shown[0].radius[0]
+    assert np.allclose(shown[-1].radius, shown[0].radius[0])
+    assert len(shown[-1]) == pytest.approx(COUNT / 6, rel=0.02)
+
+
+def test_a_subject_that_leaves_the_canvas_keeps_the_size_of_its_dots():
+    disc = shape(lambda x, y: np.hypot(x - 190, y - 128) - 60)
+    frames = [ndimage.shift(disc, (0, 8 * k), order=0, cval=1) for k in range(14)]
+    shown = played(frames)
+    assert all(dots.radius.max() == pytest.approx(shown[0].radius[0]) for dots in shown)
+
+
+@pytest.mark.parametrize("darkest", [1, 0.01])
+def test_a_fade_is_not_taken_for_motion(darkest):
+    ink = ndimage.gaussian_filter(pictures.ink(PHOTO)[::4, ::4], 1).astype(np.float32) * darkest
+    u, v, *_ = motion(ink, ink / 2)
+    assert np.hypot(u, v).max() < 0.01
 
 
 def test_cuts_and_blank_frames_are_right_at_once():
