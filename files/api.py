@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -63,10 +63,11 @@ class Simulation:
             "view": track("view", view, _view),
         }
         showing = _source(source, matte, self.fps).showing
+        settings_of = lru_cache(1)(Settings)
 
         # Not a method: a cycle through `self` would keep the frames until Python collects it.
         def cue_at(frame: int, fps: float = self.fps) -> Cue:
-            now = Settings(**{name: at(frame) for name, at in tracks.items()})
+            now = settings_of(**{name: at(frame) for name, at in tracks.items()})
             return Cue(now, showing(frame, now), fps, **{k: at(frame) for k, at in fields.items()})
 
         from ..solver.timeline import Budget, Timeline  # loads numba, so input is checked first

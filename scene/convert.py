@@ -6,40 +6,43 @@ from typing import Any
 
 import numpy as np
 
+from ..solver.dots import RGB_BITS, RGB_MASK, RGB_STEPS
 from ..solver.jit import kernel
 from ..solver.srgb import to_linear
 
-COLOR_STEPS = 255 * 64  # every 8-bit value falls on a step
-LINEAR = to_linear(np.linspace(0, 1, COLOR_STEPS + 1)).astype(np.float32)
+LINEAR = to_linear(np.linspace(0, 1, RGB_STEPS + 1)).astype(np.float32)
 
 
 @kernel
 def place(
-    position: Any, velocity: Any, ids: Any, inks: Any, frame: Any, seconds: float, out: Any
+    position: Any, earlier: Any, ids: Any, inks: Any, frame: Any, ahead: float, out: Any
 ) -> None:
-    """Pixels to the object's space. `frame` holds the centre, the scale and the layer height."""
+    """Pixels to the object's space, `ahead` of their time by some part of a frame.
+
+    `frame` holds the centre, the scale and the layer height.
+    """
     centre_x, centre_y, scale, layer = frame[0], frame[1], frame[2], frame[3]
-    dt, grain = np.float32(seconds), np.float32(0.5 / 1024)
+    dt, grain = np.float32(ahead), np.float32(0.5 / 1024)
     for i in range(len(out) // 3):
-        out[3 * i] = (position[2 * i] + velocity[2 * i] * dt - centre_x) * scale
-        out[3 * i + 1] = (centre_y - position[2 * i + 1] - velocity[2 * i + 1] * dt) * scale
+        x, y = position[2 * i], position[2 * i + 1]
+        out[3 * i] = (x + (x - earlier[2 * i]) * dt - centre_x) * scale
+        out[3 * i + 1] = (centre_y - y - (y - earlier[2 * i + 1]) * dt) * scale
         # Overlapping discs at one height would shade each other black in Cycles.
         out[3 * i + 2] = layer * (np.float32(inks[i]) + grain * np.float32(ids[i] * 633 & 1023))
 
 
 @kernel
-def turn(velocity: Any, scale: float, out: Any) -> None:
+def velocity(position: Any, earlier: Any, scale: float, out: Any) -> None:
     factor = np.float32(scale)
     for i in range(len(out) // 3):
-        out[3 * i] = velocity[2 * i] * factor
-        out[3 * i + 1] = -velocity[2 * i + 1] * factor
+        out[3 * i] = (position[2 * i] - earlier[2 * i]) * factor
+        out[3 * i + 1] = (earlier[2 * i + 1] - position[2 * i + 1]) * factor
         out[3 * i + 2] = 0
 
 
 @kernel
-def linearise(color: Any, table: Any, out: Any) -> None:
-    steps, half = np.float32(COLOR_STEPS), np.float32(0.5)
-    for i in range(len(out) // 4):
-        for k in range(4 * i, 4 * i + 3):
-            out[k] = table[min(np.uint32(color[k] * steps + half), np.uint32(COLOR_STEPS))]
-        out[4 * i + 3] = color[4 * i + 3]
+def linearise(rgb: Any, table: Any, out: Any) -> None:
+    for i in range(len(rgb)):
+        for channel in range(3):
+            out[4 * i + channel] = table[rgb[i] >> channel * RGB_BITS & RGB_MASK]
+        out[4 * i + 3] = 1

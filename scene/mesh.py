@@ -26,6 +26,7 @@ ATTRIBUTES = {
     "surface_distance": ("FLOAT", "value"),
     "outline": ("INT", "value"),  # 0 on dots; on the outline's points, their loop from 1
 }
+FIELDS = {"velocity": "earlier", "color": "rgb"}  # of the dots, where the names differ
 
 
 class MeshWriter:
@@ -72,7 +73,8 @@ class MeshWriter:
         written, self._sources = self._sources, {}  # should this fail halfway
         for name, source in sources.items() if len(dots) else ():
             attribute = mesh.attributes.get(name)
-            if attribute is None or name == "position" or source is not written.get(name):
+            moves = name in ("position", "velocity")
+            if attribute is None or moves or source is not written.get(name):
                 kind, field = ATTRIBUTES[name]
                 attribute = attribute or mesh.attributes.new(name, kind, "POINT")
                 attribute.data.foreach_set(field, self._values(name, source, dots, seconds, pace))
@@ -106,14 +108,14 @@ class MeshWriter:
         if len(self._buffer) < length:
             self._buffer = np.empty(4 * len(dots), np.float32)
         out = self._buffer[:length]
+        motion = dots.position.ravel(), dots.earlier.ravel()
         if name == "position":
             frame = np.array([*np.divide(dots.size, 2), scale, canvas.LAYER_HEIGHT], np.float32)
-            motion = source.ravel(), dots.velocity.ravel()
-            convert.place(*motion, dots.id, dots.ink, frame, seconds, out)
+            convert.place(*motion, dots.id, dots.ink, frame, seconds * dots.fps, out)
         elif name == "velocity":
-            convert.turn(source.ravel(), scale * pace, out)
+            convert.velocity(*motion, scale * pace * dots.fps, out)
         elif name == "color":
-            convert.linearise(source.ravel(), convert.LINEAR, out)
+            convert.linearise(source, convert.LINEAR, out)
         else:
             np.multiply(source, np.float32(scale), out=out)
         return out
@@ -121,18 +123,20 @@ class MeshWriter:
 
 def _columns(dots: Dots, frame: int) -> tuple[Dots, dict[str, Any]]:
     """The arrays to write, with the outline's points after the dots."""
-    columns = {name: getattr(dots, name) for name in ATTRIBUTES if name != "outline"}
+    fields = {name: FIELDS.get(name, name) for name in ATTRIBUTES if name != "outline"}
+    columns = {name: getattr(dots, field) for name, field in fields.items()}
     columns = {name: array for name, array in columns.items() if array is not None}
     if dots.outline:
         lengths = [len(dots), *map(len, dots.outline)]
         count = sum(lengths[1:])
         # A bake blends points of equal id between frames, and outlines have no such pairs.
         ids = -1 - np.arange(count, dtype=np.int32) - np.int32(frame % 2 << 30)
-        tails = {"position": np.concatenate(dots.outline), "id": ids}
+        points = np.concatenate(dots.outline)
+        tails = {"position": points, "velocity": points, "id": ids}
         for name, array in columns.items():
             tail = tails.get(name, np.zeros((count, *array.shape[1:])))
             columns[name] = np.concatenate([array, tail.astype(array.dtype)])
-        dots = replace(dots, **columns)
+        dots = replace(dots, **{fields[name]: array for name, array in columns.items()})
         columns["outline"] = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     if not dots.inks:
         del columns["ink"]

@@ -78,6 +78,4 @@ def resampled(library: Library, state: State, cue: Cue, frame: int) -> State:
     fresh = State.of(replace(stipple, layers=tuple(layers)))
     position, velocity, rows = (fresh.by_id(part) for part in (positions, velocities, sources))
     loose = replace(loose, id=fresh.homes.id, position=position, velocity=velocity, resized=True)
-    return replace(
-        fresh, loose=loose, color=None if state.color is None else state.color.take(rows, 0)
-    )
+    return replace(fresh, loose=loose, rgb=None if state.rgb is None else state.rgb[rows])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import weakref
 from bisect import bisect_left, insort
-from collections import Counter
 from collections.abc import ItemsView, Iterable
 from typing import Any, Generic, TypeVar
 
@@ -18,8 +17,8 @@ class Entry:
     def arrays(self) -> list[np.ndarray]:
         raise NotImplementedError
 
-    def slim(self) -> None:
-        """Drop what a later frame doesn't need."""
+    def slim(self) -> list[np.ndarray]:
+        """Drop what a later frame doesn't need, and return it."""
         raise NotImplementedError
 
 
@@ -62,7 +61,7 @@ class Shelf(Generic[E]):
         self.used, self._budget, self._playhead = 0, budget, 0
         self._entries: dict[int, E] = {}
         self._order: list[int] = []
-        self._holders: Counter[int] = Counter()
+        self._holders: dict[int, int] = {}
 
     def __contains__(self, frame: int) -> bool:
         return frame in self._entries
@@ -81,7 +80,7 @@ class Shelf(Generic[E]):
         self.drop([frame] if frame in self else [])
         self._entries[frame] = entry
         insort(self._order, frame)
-        self._hold(entry, 1)
+        self._hold(entry.arrays(), 1)
         self.look_at(frame)
 
     def look_at(self, frame: int) -> None:
@@ -90,16 +89,14 @@ class Shelf(Generic[E]):
 
     def drop(self, frames: Iterable[int]) -> None:
         for frame in frames:
-            self._hold(self._entries.pop(frame), -1)
+            self._hold(self._entries.pop(frame).arrays(), -1)
             del self._order[bisect_left(self._order, frame)]
 
     def clear(self) -> None:
         self.drop(list(self._entries))
 
     def slim(self, frame: int) -> None:
-        self._hold(self[frame], -1)
-        self[frame].slim()
-        self._hold(self[frame], 1)
+        self._hold(self[frame].slim(), -1)
 
     def evictions(self) -> list[tuple[float, int, bool]]:
         """How little each frame would be missed, slimmed and dropped whole.
@@ -115,11 +112,10 @@ class Shelf(Generic[E]):
                 choices.append((min(distance, NEAR * distance**0.5 / roundness), frame, True))
         return choices
 
-    def _hold(self, entry: Entry, change: int) -> None:
-        for array in entry.arrays():
+    def _hold(self, arrays: list[np.ndarray], change: int) -> None:
+        for array in arrays:
             owner = array.base if isinstance(array.base, np.ndarray) else array
-            self._holders[id(owner)] += change
-            if self._holders[id(owner)] == (change > 0):
+            if holders := self._holders.pop(id(owner), 0) + change:
+                self._holders[id(owner)] = holders
+            if holders == (change > 0):
                 self.used += change * owner.nbytes
-            if not self._holders[id(owner)]:
-                del self._holders[id(owner)]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .density import Size
-from .dots import Floats
-from .jit import f32, i64, kernel, prange, read_only, threaded
-from .lanes import WIDTH, blend4, gather2, interleave, lane_numbers, spread, to_floats, to_ints
+from .dots import RGB_BITS, RGB_MASK, RGB_STEPS, Floats, Ints
+from .jit import f32, i64, inlined, kernel, prange, read_only, threaded
+from .lanes import WIDTH, Lanes, blend4, gather2, lane_numbers, store, to_floats, to_ints
 from .picture import Pixels
 
 SAMPLES = 2  # pixels read along each side of a cell
@@ -29,11 +29,29 @@ class Colors:
             (rows - 1 - size[1] * self.scale[1]) / 2,
         )
 
-    def at(self, position: Floats) -> Floats:
-        """Opaque RGBA: thin ink already has fewer dots."""
-        out = np.empty((-(-len(position) // WIDTH) * WIDTH, 4), np.float32)
+    def at(self, position: Floats) -> Ints:
+        """Packed and opaque: thin ink already has fewer dots."""
+        out = np.empty(-(-len(position) // WIDTH) * WIDTH, np.int32)
         _sample(self.grid, self.scale, self.shift, read_only(position), out)
         return out[: len(position)]
+
+
+def mixed(start: Ints, goal: Ints, share: Floats | float) -> Ints:
+    """Packed colours, each that share of the way. Rounding towards the goal lets them reach it."""
+    shares = np.broadcast_to(f32(share), len(start))
+    return _mixed(read_only(start), read_only(goal), read_only(shares))
+
+
+@kernel
+def _mixed(start: Ints, goal: Ints, share: Floats) -> Ints:
+    out = np.empty(len(start), np.int32)
+    for i in range(len(out)):
+        rgb = goal[i]
+        for shift in (0, RGB_BITS, 2 * RGB_BITS):
+            lag = np.int32((start[i] >> shift & RGB_MASK) - (goal[i] >> shift & RGB_MASK))
+            rgb += np.int32(f32(lag) * (f32(1) - share[i])) << shift
+        out[i] = rgb
+    return out
 
 
 @kernel
@@ -70,7 +88,7 @@ def _sample(
     scale: tuple[float, float],
     shift: tuple[float, float],
     position: Floats,
-    out: Floats,
+    out: Ints,
 ) -> None:
     rows, columns = grid.shape[0], grid.shape[1]
     for block in prange(len(out) // WIDTH):
@@ -82,5 +100,10 @@ def _sample(
         r, g, b, a = blend4(
             grid, (j * columns + i) * 4, u - to_floats(i), v - to_floats(j), columns * 4
         )
-        a = max(a, 1e-20)
-        interleave(out, 4 * first, (min(r / a, 1), min(g / a, 1), min(b / a, 1), spread(1)))
+        rgb = _steps(r, a) | _steps(g, a) << RGB_BITS | _steps(b, a) << 2 * RGB_BITS
+        store(out, first, rgb)
+
+
+@inlined
+def _steps(channel: Lanes, alpha: Lanes) -> Lanes:
+    return to_ints(max(min(channel / max(alpha, 1e-20), 1), 0) * RGB_STEPS + 0.5)

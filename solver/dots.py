@@ -2,27 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .settings import Color
 
 Floats = NDArray[np.floating[Any]]  # always float32, which type checkers lose track of in sums
 Ints = NDArray[np.int32]
 
+RGB_BITS = 10  # for each channel of a packed colour, red lowest
+RGB_MASK = 2**RGB_BITS - 1
+RGB_STEPS = 4 * 255  # every 8-bit value falls on a step
+
+
+def packed(colors: ArrayLike) -> Ints:
+    """RGB rows from 0 to 1, as one number each."""
+    red, green, blue = np.rint(np.multiply(colors, RGB_STEPS)).astype(np.int32).T
+    return red | green << RGB_BITS | blue << 2 * RGB_BITS
+
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """The dots of one frame, in order of id. The arrays are read-only: frames share them."""
+    """The dots of one frame, in order of id. The arrays are read-only: frames share them.
+
+    Velocity and colour are unpacked on demand, which halves the memory of a cached frame.
+    """
 
     size: tuple[int, int]  # the canvas: width and height in the picture's pixels
     position: Floats  # N x 2 pixels: x right, y down, from the top left corner
-    velocity: Floats  # N x 2 pixels a second
+    earlier: Floats  # the position a frame ago
+    fps: float
     radius: Floats  # pixels; the dots' area equals the ink's
-    color: Floats  # N x 4 RGBA, display-encoded: the picture's colour, or that of the dot's ink
+    rgb: Ints  # the colour, packed
     id: Ints  # stable, and never reused
     ink: Ints  # index into `inks`; 0 for a single ink
     inks: tuple[Color, ...] = ()  # in printing order; empty for a single ink
@@ -39,5 +54,24 @@ class Dots:
     def __len__(self) -> int:
         return len(self.position)
 
+    @cached_property
+    def velocity(self) -> Floats:
+        """N x 2 pixels a second."""
+        velocity = self.position - self.earlier
+        velocity *= np.float32(self.fps)
+        velocity.flags.writeable = False
+        return velocity
+
+    @cached_property
+    def color(self) -> Floats:
+        """N x 4 RGBA, display-encoded: the picture's colour, or that of the dot's ink."""
+        color = np.ones((len(self), 4), np.float32)
+        for channel in range(3):
+            steps = self.rgb >> channel * RGB_BITS & RGB_MASK
+            np.divide(steps, RGB_STEPS, out=color[:, channel], dtype=np.float32)
+        color.flags.writeable = False
+        return color
+
     def arrays(self) -> list[NDArray[np.generic]]:
-        return [a for a in (*vars(self).values(), *self.outline) if isinstance(a, np.ndarray)]
+        stored = (getattr(self, each.name) for each in fields(self))
+        return [a for a in (*stored, *self.outline) if isinstance(a, np.ndarray)]

@@ -34,11 +34,14 @@ class FarPressure:
         self._poisson = Poisson(across, down, held / max(self.size) ** 2)
         self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + f32(SPARSE * mass))
 
-    def displacement(self, x: Floats, y: Floats, mass: Floats) -> Floats:
+    def wanted(self, total: float) -> Floats:
+        """No motion can mend a wrong `total` of mass, so aim at the picture's proportions."""
+        return self.target * (f32(total) / self._total)
+
+    def displacement(self, x: Floats, y: Floats, mass: Floats, wanted: Floats) -> Floats:
         """In pixels, on the grid's corners."""
-        dots = splat(x, y, mass, self.size, self.shape)
-        # No motion can mend a wrong total, so aim at the picture's proportions.
-        excess = dots - self.target * (mass.sum() / self._total)
-        potential = excess * self._local
-        potential += self._poisson.estimate(excess)[1:-1, 1:-1]
-        return slopes(potential, -1 / self.wide, -1 / self.tall)
+        excess = np.subtract(splat(x, y, mass, self.size, self.shape), wanted)
+        distant = self._poisson.estimate(excess)[1:-1, 1:-1]
+        excess *= self._local
+        excess += distant
+        return slopes(excess, -1 / self.wide, -1 / self.tall)

@@ -18,6 +18,7 @@ from .dots import Floats
 from .jit import f32, kernel
 from .multigrid import Poisson
 from .resample import B_SPLINE, resized
+from .rows import lengths
 from .scratch import scratch
 from .settings import SPECS, Settings
 
@@ -26,7 +27,7 @@ FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many
 BLANK = 2e-3  # of the mean density: paper conducts this little
 FASTEST = 6.0  # mean speeds; only on paper, or through a bottleneck, would the flow pass that
 TOLERANCE, MOST_CYCLES = 3e-3, 80
-SAMPLES = 2048  # places at which the mean speed is measured
+SAMPLES = 1024  # places at which the mean speed is measured
 WAVES = 24
 
 Pattern = tuple[Hashable, ...]
@@ -66,10 +67,11 @@ def blend_for(settings: Settings, phase: float) -> Blend:
 class Flow:
     """Velocities on the corners of a grid over the canvas."""
 
-    def __init__(self, density: Density, seed: int) -> None:
+    def __init__(self, density: Density, seed: int, mass: float = 1.0) -> None:
+        """`mass` is a typical dot's."""
         self.density, self.seed = density, seed
         most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
-        cell = max(CELL * density.typical_spacing, math.sqrt(density.area / most))
+        cell = max(CELL * density.typical_spacing * mass**0.25, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
         self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
         typical = f32(self.wide * self.tall / density.typical_spacing**2)
@@ -78,7 +80,7 @@ class Flow:
         padded = np.pad(self.ink + self.blank, 1, "edge")
         self.on_sides = (padded[:, 1:] + padded[:, :-1]) / 2
         self.on_tops = (padded[1:] + padded[:-1]) / 2
-        self._solved: dict[Pattern, Floats] = {}
+        self._solved: dict[Pattern, tuple[Floats, Floats]] = {}  # whole, and sampled
 
     def velocity(self, blend: Blend, once: bool = False) -> Floats:
         """With a mean speed of 1, and good until the next call.
@@ -91,13 +93,14 @@ class Flow:
             if name not in blend and len(self._solved) > 7:
                 del self._solved[name]
         for name in blend.keys() - self._solved.keys():
-            self._solved[name] = self._nearest(self._wanted(name))
-        sampled = _weighted(lambda name: self._sampled(self._solved[name]), blend)
-        scale = _per_mean_speed(sampled)
+            field = self._nearest(self._wanted(name))
+            self._solved[name] = field, self._sampled(field)
+        scale = _per_mean_speed(_weighted(lambda name: self._solved[name][1], blend))
         total = scratch("flow", (self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
-        total.fill(0)
-        for name, weight in blend.items():
-            _add(total.ravel(), self._solved[name].ravel(), f32(weight * scale))
+        (first, weight), *others = ((self._solved[k][0], f32(w * scale)) for k, w in blend.items())
+        np.multiply(first, weight, out=total)
+        for part, weight in others:
+            _add(total.ravel(), part.ravel(), weight)
         return total
 
     def _wanted(self, name: Pattern) -> Floats:
@@ -156,7 +159,7 @@ def _weighted(values: Callable[[Pattern], Floats], blend: Blend) -> Floats:
 
 
 def _per_mean_speed(velocity: Floats) -> float:
-    return 1 / max(float(np.hypot(velocity[:, 0], velocity[:, 1]).mean()), 1e-12)
+    return 1 / max(float(lengths(velocity).sum()) / len(velocity), 1e-12)
 
 
 @kernel

@@ -34,14 +34,9 @@ DOWN = np.repeat(_B_SPLINE, 4, axis=1).astype(np.float32)
 def splat(x: Floats, y: Floats, amount: Floats, size: Size, shape: tuple[int, int]) -> Floats:
     """Spread each dot's amount over cells by a cubic B-spline, mirrored at the border."""
     slots = scratch("slots", (shape[0] + 1, shape[1] + 1, WIDTH), np.float32)
-    grid = np.zeros((shape[0] + 4, shape[1] + 4), np.float32)
+    grid = np.empty((shape[0] + 4, shape[1] + 4), np.float32)
     per_x, per_y = f32(shape[1] / size[0]), f32(shape[0] / size[1])
     _splat(x, y, amount, per_x, per_y, thread_count(), slots, grid)
-    for view in (grid, grid.T):
-        view[3] += view[0]
-        view[-4] += view[-1]
-        view[2] += view[1]
-        view[-3] += view[-2]
     return grid[2:-2, 2:-2]
 
 
@@ -74,6 +69,16 @@ def _splat(
         _fill_slots(x, y, amount, per_x, per_y, first, stop, slots, block, cells)
     for j in prange(len(grid)):
         _hand_out(slots, i64(j), grid)
+    _fold(grid.ravel(), grid.shape[0], grid.shape[1], grid.shape[1], 1)
+    _fold(grid.ravel(), grid.shape[1], 1, grid.shape[0], grid.shape[1])
+
+
+@inlined
+def _fold(grid: Floats, length: int, stride: int, lines: int, line_stride: int) -> None:
+    """Mirror the two outer cells at each end of one axis onto the two inside them."""
+    for outer, inner in ((0, 3), (length - 1, length - 4), (1, 2), (length - 2, length - 3)):
+        for at in range(0, lines * line_stride, line_stride):
+            grid[at + inner * stride] += grid[at + outer * stride]
 
 
 @inlined
@@ -119,6 +124,8 @@ def _fill_slots(
 @inlined
 def _hand_out(slots: Floats, j: int, grid: Floats) -> None:
     columns = slots.shape[1]
+    for i in range(columns + 3):
+        grid[j, i] = 0
     for down in range(max(j + 1 - len(slots), 0), min(j + 1, 4)):
         a = b = c = f32(0)
         for i in range(columns):

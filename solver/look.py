@@ -9,8 +9,9 @@ import numpy as np
 
 from .adaptive import Shape
 from .buds import Buds
+from .colors import mixed
 from .cue import Cue
-from .dots import Dots, Floats, Ints
+from .dots import Dots, Floats, Ints, packed
 from .inks import ink_colors, paper_color
 from .jit import f32
 from .library import Library
@@ -35,7 +36,7 @@ class Look:
         swarm = homes.but(position=state.loose.position) if state.loose else homes
         radius, ink = self._sizes(state)
         columns: dict[str, Any] = {
-            "color": self.home_colors(state, cue) if state.color is None else state.color,
+            "rgb": self.home_colors(state, cue) if state.rgb is None else state.rgb,
             "ink": ink,
         }
         outline: tuple[Floats, ...] = ()
@@ -54,20 +55,22 @@ class Look:
             columns = {name: column.take(rows, axis=0) for name, column in columns.items()}
         if velocity is None:
             assert before and before.shown_id is not None and before.shown_position is not None
-            velocity = position - carried(before.shown_position, before.shown_id, ids, position)
-            velocity *= f32(cue.fps)
+            earlier = carried(before.shown_position, before.shown_id, ids, position)
+        else:
+            earlier = position - velocity / f32(cue.fps)
         printing: dict[str, Any] = {
             "inks": ink_colors(settings),
             "paper": paper_color(settings),
             "outline": outline,
         }
-        return Dots(self._library.size, position, velocity, radius, id=ids, **columns, **printing)
+        size = self._library.size
+        return Dots(size, position, earlier, cue.fps, radius, id=ids, **columns, **printing)
 
-    def home_colors(self, state: State, cue: Cue) -> Floats:
+    def home_colors(self, state: State, cue: Cue) -> Ints:
         stipple, library = state.stipple, self._library
         if inks := ink_colors(cue.settings):
             counts = [len(layer.swarm) for layer in stipple.layers]
-            return np.array([(*ink, 1) for ink in inks], np.float32).repeat(counts, axis=0)
+            return packed(inks).repeat(counts)
         colors = library.colors(stipple.shown.picture, stipple.dot_area)
         if not stipple.heading:
             return colors.at(state.homes.position)
@@ -132,11 +135,6 @@ class Look:
             feature_size,
             outline_of(swarm.position, spacing, edge[0], library.size, math.sqrt(stipple.dot_area)),
         )
-
-
-def mixed(start: Floats, goal: Floats, share: Floats) -> Floats:
-    """RGBA rows, each by its own share."""
-    return start + (goal - start) * share.repeat(4).reshape(-1, 4)
 
 
 def _passage(state: State) -> tuple[Floats, Floats, Floats]:

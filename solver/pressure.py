@@ -198,7 +198,7 @@ def repulsion(
     varies: bool,
 ) -> tuple[Lanes, Lanes]:
     """`-h**4 sum_j m_j (c_i + c_j) / 2 grad W_ij`. Unless it `varies`, `c` is 1."""
-    x, y, inverse, own = read(now, 0, at), read(now, 1, at), 1 / h, read(rows, PRESSURE, at)
+    x, y, own = read(now, 0, at), read(now, 1, at), read(rows, PRESSURE, at)
     stride = now.shape[1]
     total_x = total_y = spread(0)
     for image_y in images(y, h, size[1]):
@@ -209,12 +209,12 @@ def repulsion(
             for entry in range(spans[at // WIDTH, 0], spans[at // WIDTH, 1]):
                 j = item(entries, entry)
                 dx, dy = seen_x - item(now, j), seen_y - item(now, stride + j)
-                t = max(1 - distance(dx, dy) * inverse, 0)
+                t = max(h - distance(dx, dy), 0)
                 both = spread(item(rows, MASS * stride + j))
                 if varies:
                     both *= own + item(rows, PRESSURE * stride + j)
                 weight = (t * t) * (t * both)
                 push_x, push_y = push_x + weight * dx, push_y + weight * dy
             total_x, total_y = total_x + push_x * sign_x, total_y + push_y * sign_y
-    scale = WENDLAND_SLOPE / 2 if varies else WENDLAND_SLOPE
+    scale = (WENDLAND_SLOPE / 2 if varies else WENDLAND_SLOPE) / (h * h * h)
     return total_x * scale, total_y * scale

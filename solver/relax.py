@@ -79,6 +79,8 @@ def relax(
     blocks = _laid_out(swarm, target, mobility, carry)
     travel = abs(carry.travel) / target.spacing if carry else 0.0
     lifetime = math.ceil(len(steps) / max(math.ceil(travel / RELIST_TRAVEL), 1))
+    mass = blocks.rows[MASS, : len(swarm)]
+    wanted = target.far.wanted(mass.sum())
     for step, gains in enumerate(steps):
         _advect(blocks, carry, step, len(steps))
         pressure.read_ink(blocks, target.field)
@@ -86,8 +88,9 @@ def relax(
             near = blocks.neighbours(LISTED if carry else 1.0)
         if gains.stiffness:
             pressure.tait(blocks, near, target.eta, gains.stiffness)
-        x, y, mass = (row[: len(swarm)] for row in (*blocks.now, blocks.rows[MASS]))
-        pressure.press(blocks, near, target.eta, target.far.displacement(x, y, mass), gains)
+        x, y = blocks.now[:, : len(swarm)]
+        far = target.far.displacement(x, y, mass, wanted)
+        pressure.press(blocks, near, target.eta, far, gains)
     return blocks.result(density.ink, STRAY_REACH * density.mean_spacing)
 
 

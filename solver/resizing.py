@@ -56,7 +56,7 @@ def resized_dots(
 
     Only `free` dots change. None if no dot does.
     """
-    cell = max(float(np.sqrt(ground.size[0] * ground.size[1] / max(len(swarm), 1))) / 2, 1e-3)
+    cell = max(float(np.sqrt(ground.size[0] * ground.size[1] / max(len(swarm), 1))), 1e-3)
     shape = math.ceil(ground.size[1] / cell), math.ceil(ground.size[0] / cell)
     plan, places = np.full(len(swarm), NOTHING, np.int32), swarm.position.copy()
     bins = cells_of(swarm.position, ground.size, shape)

@@ -21,7 +21,7 @@ def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]
     if name not in _buffers or len(_buffers[name]) < size:
         fresh = np.empty(size + size // 8 + CACHE_LINE, np.uint8)
         _buffers[name] = fresh[-fresh.ctypes.data % CACHE_LINE :]
-    return _buffers[name][:size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, _buffers[name])
 
 
 def release() -> None:

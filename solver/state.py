@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from .dots import Floats, Ints
 from .homes import Stipple
 from .jit import kernel, read_only
-from .library import Print
 from .loose import Loose
 from .swarm import Swarm
 
@@ -22,7 +20,7 @@ class State:
     order: np.ndarray | None  # the layers' rows by id, where that isn't their own order
     homes: Swarm  # all inks, by id
     loose: Loose | None = None  # None while every dot is at home
-    color: Floats | None = None  # by id, for loose dots that may not have their homes' colours
+    rgb: Ints | None = None  # by id, for loose dots that may not have their homes' colours
     shown_id: Ints | None = None  # the frame's own dots, which velocities are measured from
     shown_position: Floats | None = None
 
@@ -61,17 +59,15 @@ class State:
         return joined if self.order is None else joined.take(self.order, axis=0)
 
     def arrays(self) -> list[np.ndarray]:
-        return list(_arrays_in(self))
-
-
-def _arrays_in(value: Any) -> Iterator[np.ndarray]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, tuple) and not isinstance(value, Print):
-        for part in value:
-            yield from _arrays_in(part)
-    elif is_dataclass(value):
-        yield from _arrays_in(tuple(vars(value).values()))
+        found, parts = [], list[Any]([self])
+        for part in parts:
+            if isinstance(part, np.ndarray):
+                found.append(part)
+            elif type(part) is tuple:
+                parts += part
+            elif hasattr(part, "__dataclass_fields__"):
+                parts += vars(part).values()
+        return found
 
 
 def carried(values: np.ndarray, old_ids: Ints, ids: Ints, newborn: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import adrift, loose
+from .colors import mixed
 from .cue import Cue
 from .dots import Dots, Floats
 from .grids import vectors_at
@@ -77,15 +78,14 @@ class Solver:
         dots = loose.advanced(dots, homes, frame, cue_at, self.library.size)
         if not loose.is_disturbed(cue, hold) and np.array_equal(dots.position, now.position):
             return state
-        if before.color is None and cue.settings.hold:
+        if before.rgb is None and cue.settings.hold:
             return replace(state, loose=dots)
-        if before.color is not None and now.id is ids and not cue.settings.hold:
-            return replace(state, loose=dots, color=before.color)
-        color = self.look.home_colors(state, cue)
-        if before.color is not None:  # a dot that has changed homes changes colour by degrees
-            lag = carried(before.color, ids, now.id, color) - color
-            color = color + lag * f32(1 - RECOLORING * cue.settings.hold)
-        return replace(state, loose=dots, color=color)
+        if before.rgb is not None and now.id is ids and not cue.settings.hold:
+            return replace(state, loose=dots, rgb=before.rgb)
+        rgb = self.look.home_colors(state, cue)
+        if before.rgb is not None:  # a dot that has changed homes changes colour by degrees
+            rgb = mixed(carried(before.rgb, ids, now.id, rgb), rgb, RECOLORING * cue.settings.hold)
+        return replace(state, loose=dots, rgb=rgb)
 
     def _flow_velocity(self, state: State, cue: Cue) -> Floats:
         """For frame 0, which has no step to measure."""

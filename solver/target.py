@@ -47,7 +47,7 @@ class Target:
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self.density, self._settings.seed)
+        return Flow(self.density, self._settings.seed, self.mass)
 
     @cached_property
     def rest(self) -> RestDensity:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -28,10 +30,15 @@ class _Frame(Entry):
     cues_read: int  # the frame depends on this many cues
 
     def arrays(self) -> list[np.ndarray]:
-        return self.state.arrays() + (self.dots.arrays() if self.dots is not None else [])
+        return self._checkpoint + (self.dots.arrays() if self.dots is not None else [])
 
-    def slim(self) -> None:
-        self.dots = None
+    def slim(self) -> list[np.ndarray]:
+        dots, self.dots = self.dots, None
+        return dots.arrays() if dots is not None else []
+
+    @cached_property
+    def _checkpoint(self) -> list[np.ndarray]:
+        return self.state.arrays()
 
 
 class Timeline:
@@ -40,6 +47,8 @@ class Timeline:
         self._trusted = self._edition = 0
         self._frames = budget.shelf(_Frame)
         self._solver: Solver | None = None
+        # A copy, so that what its user unpacks stays out of the cache; the same one while it lasts.
+        self._handed_out = lru_cache(1)(copy)
 
     def dots(self, frame: int) -> Dots:
         """Frame 0 is settled. Before it, its dots wait at rest."""
@@ -48,7 +57,7 @@ class Timeline:
             pass
         dots = self._frames[max(frame, 0)].dots
         assert dots is not None
-        return dots if frame >= 0 else replace(dots, velocity=np.zeros_like(dots.velocity))
+        return self._handed_out(dots) if frame >= 0 else replace(dots, earlier=dots.position)
 
     def work(self, frame: int) -> Iterator[float]:
         """Simulate up to `frame`, yielding progress. It may be abandoned, or interleaved."""
@@ -77,6 +86,7 @@ class Timeline:
     def close(self) -> None:
         self._frames.clear()
         self._cues.clear()
+        self._handed_out.cache_clear()
         self._solver = None
         self.recheck()
         scratch.release()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from flowing_stipple import Dots
+from flowing_stipple.solver.dots import packed
 
 
 def made_dots(count=200, size=(120, 80), radius=1.5, inks=(), seed=0, **given):
@@ -11,9 +12,9 @@ def made_dots(count=200, size=(120, 80), radius=1.5, inks=(), seed=0, **given):
     colors = np.array(inks)[ink] if inks else rng.random((count, 3))
     floats = {
         "position": rng.random((count, 2)) * size,
-        "velocity": rng.normal(0, 5, (count, 2)),
         "radius": np.broadcast_to(radius, count),
-        "color": np.c_[colors, np.ones(count)],
     } | given
     floats = {name: np.array(values, np.float32) for name, values in floats.items()}
-    return Dots(size, id=3 * np.arange(count, dtype=np.int32), ink=ink, inks=inks, **floats)
+    floats["earlier"] = floats["position"] - rng.normal(0, 0.2, (count, 2)).astype(np.float32)
+    ids = 3 * np.arange(count, dtype=np.int32)
+    return Dots(size, fps=24, rgb=packed(colors), id=ids, ink=ink, inks=inks, **floats)

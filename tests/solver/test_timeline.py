@@ -82,7 +82,8 @@ def test_a_changed_cue_drops_just_the_frames_from_there_on():
     before = [shot.timeline.dots(frame) for frame in range(11)]
     shot.changes[6] = fresh.changes[6] = {"flow_speed": 0.3}
     shot.timeline.recheck()
-    assert shot.timeline.dots(5) is before[5] and shot.timeline.steps_to(10) == 5
+    assert shot.timeline.dots(5).position is before[5].position
+    assert shot.timeline.steps_to(10) == 5
     assert same(shot.timeline.dots(10), fresh.timeline.dots(10))
     assert not same(shot.timeline.dots(10), before[10])
 
