@@ -8,12 +8,14 @@ from .density import Density
 from .dots import Floats
 from .grids import slopes, splat
 from .jit import f32
+from .motion import blurred
 from .multigrid import Poisson
 
 CELL = 1.5  # mean spacings
 BLANK = 0.015  # dots to a cell that paper counts as, so that pressure can cross it
 LOCAL = 1.1  # a cell's own excess pushes too, which evens out tone at the scale of the grid
 SPARSE = 2.0  # dots to a cell; where there are fewer, that excess is mostly their grain
+RIDGED = 4.0  # times the ink's variance over its mean; a thin stroke would rock from side to side
 
 
 class FarPressure:
@@ -32,7 +34,9 @@ class FarPressure:
         down[1:-1] = np.maximum(held[1:], held[:-1]) / self.tall**2
         self._total = max(self.target.sum(), f32(1e-9))
         self._poisson = Poisson(across, down, held / max(self.size) ** 2)
-        self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + f32(SPARSE * mass))
+        around = blurred(held, 4)
+        damping = SPARSE * mass + RIDGED * (blurred(held * held, 4) / around - around).clip(0)
+        self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + damping)
 
     def wanted(self, total: float) -> Floats:
         """No motion can mend a wrong `total` of mass, so aim at the picture's proportions."""
