@@ -13,7 +13,7 @@ from .density import Density, Size
 from .dots import Floats
 from .grids import splat_rows
 from .jit import f32
-from .motion import blurred
+from .motion import blurred, tone_nearby
 from .resample import TENT, resized
 from .resizing import MERGE, SPLIT, SUPPORT, Ground, Resized, resized_dots
 from .rows import cells_of, lengths, shifted
@@ -62,13 +62,8 @@ class Shape:
         return Surface(blurred(coverage(self.ink), 2), self.size)
 
     @cached_property
-    def _tone(self) -> Floats:
-        """The ink where there is any nearby, so that an outline doesn't dilute it."""
-        return ((blurred(self.ink**2, 4) + 1e-9) / (blurred(self.ink, 4) + 1e-9)).clip(BARE, 1)
-
-    @cached_property
     def _spacing(self) -> Floats:
-        return np.sqrt(f32(self.dot_area) / self._tone)
+        return np.sqrt(f32(self.dot_area) / tone_nearby(self.ink).clip(BARE, 1))
 
     def typical_mass(self, levels: int) -> float:
         sample = seeded(

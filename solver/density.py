@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ Size = tuple[int, int]  # width and height of the canvas, in the picture's pixel
 
 VISIBLE_PIXEL = 3  # spacings: a larger pixel would show as a square, so it is smoothed
 MAX_SPACINGS = 50_000  # across the canvas; float32 can't space finer dots evenly
+MOSTLY = 0.8  # of the canvas; a larger part isn't worth cutting out
 
 
 class Density:
@@ -50,6 +52,20 @@ class Density:
             level += 1
             if level == len(self._pyramid):
                 self._pyramid.append(resized(self._pyramid[-1], half, BEFORE_BOXES))
+
+    def inked_part(self, margin: float) -> tuple[Density, tuple[float, float]]:
+        """The box that holds all ink and `margin` pixels around it, and its top left corner."""
+        pad, spans = math.ceil(margin / self.pixel), []
+        for axis in range(2):
+            inked = np.flatnonzero(self.ink.max(axis=1 - axis))
+            spans.append(slice(max(inked[0] - pad, 0), inked[-1] + pad + 1))
+        ink = self.ink[spans[0], spans[1]]
+        if ink.size > MOSTLY * self.ink.size:
+            return self, (0.0, 0.0)
+        tall, wide = self.size[1] / self.ink.shape[0], self.size[0] / self.ink.shape[1]
+        size: Any = ink.shape[1] * wide, ink.shape[0] * tall
+        corner = float(spans[1].start * wide), float(spans[0].start * tall)
+        return Density(ink.copy(), size, self.dot_area), corner
 
     def shape_for(self, cell: float) -> tuple[int, int]:
         return max(round(self.size[1] / cell), 2), max(round(self.size[0] / cell), 2)

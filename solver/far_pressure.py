@@ -8,7 +8,7 @@ from .density import Density
 from .dots import Floats
 from .grids import slopes, splat
 from .jit import f32
-from .motion import blurred
+from .motion import blurred, tone_nearby
 from .multigrid import Poisson
 
 CELL = 1.5  # mean spacings
@@ -34,8 +34,7 @@ class FarPressure:
         down[1:-1] = np.maximum(held[1:], held[:-1]) / self.tall**2
         self._total = max(self.target.sum(), f32(1e-9))
         self._poisson = Poisson(across, down, held / max(self.size) ** 2)
-        around = blurred(held, 4)
-        damping = SPARSE * mass + RIDGED * (blurred(held * held, 4) / around - around).clip(0)
+        damping = SPARSE * mass + RIDGED * (tone_nearby(held) - blurred(held, 4)).clip(0)
         self._local = LOCAL * min(self.wide, self.tall) ** 2 / (held + damping)
 
     def wanted(self, total: float) -> Floats:

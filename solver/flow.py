@@ -15,7 +15,9 @@ import numpy as np
 
 from .density import Density
 from .dots import Floats
+from .grids import corner_means
 from .jit import f32, kernel
+from .motion import tone_nearby
 from .multigrid import Poisson
 from .resample import B_SPLINE, resized
 from .rows import lengths
@@ -25,10 +27,12 @@ from .settings import SPECS, Settings
 CELL = 1.0  # typical spacings
 FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many, and no more
 BLANK = 2e-3  # of the mean density: paper conducts this little
+FRINGE = 0.4  # of the tone nearby; fainter ink resists, or flow would jet across narrow gaps
 FASTEST = 6.0  # mean speeds; only on paper, or through a bottleneck, would the flow pass that
 TOLERANCE, MOST_CYCLES = 3e-3, 80
 SAMPLES = 1024  # places at which the mean speed is measured
 WAVES = 24
+MARGIN = 3  # mean spacings of paper around the ink
 
 Pattern = tuple[Hashable, ...]
 Blend = dict[Pattern, float]
@@ -65,21 +69,21 @@ def blend_for(settings: Settings, phase: float) -> Blend:
 
 
 class Flow:
-    """Velocities on the corners of a grid over the canvas."""
+    """Velocities on the corners of a grid over the ink, so that margins cost it no detail."""
 
-    def __init__(self, density: Density, seed: int, mass: float = 1.0) -> None:
+    def __init__(self, whole: Density, seed: int, mass: float = 1.0) -> None:
         """`mass` is a typical dot's."""
-        self.density, self.seed = density, seed
+        density, corner = whole.inked_part(MARGIN * whole.mean_spacing)
+        self.density, self.seed, self.canvas_width = density, seed, whole.size[0]
+        self.box = (*corner, *map(float, density.size))
         most = max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
         cell = max(CELL * density.typical_spacing * mass**0.25, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
         self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
         typical = f32(self.wide * self.tall / density.typical_spacing**2)
         self.ink = np.maximum(density.smoothed(self.shape), 0) / typical
-        self.blank = f32(BLANK * self.ink.mean())
-        padded = np.pad(self.ink + self.blank, 1, "edge")
-        self.on_sides = (padded[:, 1:] + padded[:, :-1]) / 2
-        self.on_tops = (padded[1:] + padded[:-1]) / 2
+        self.blank = f32(BLANK * self.ink.mean() * density.area / whole.area)
+        self.on_corners = corner_means(self.ink + self.blank)
         self._solved: dict[Pattern, tuple[Floats, Floats]] = {}  # whole, and sampled
 
     def velocity(self, blend: Blend, once: bool = False) -> Floats:
@@ -105,8 +109,9 @@ class Flow:
 
     def _wanted(self, name: Pattern) -> Floats:
         """The stream function of a pattern, before it is fitted to the ink."""
-        width = self.density.size[0]
-        x, y = np.arange(self.shape[1] + 1) * self.wide, np.arange(self.shape[0] + 1) * self.tall
+        width = self.canvas_width
+        x = self.box[0] + np.arange(self.shape[1] + 1) * self.wide
+        y = self.box[1] + np.arange(self.shape[0] + 1) * self.tall
         match name:
             case ("swirl", int(octave), int(number)):
                 size = SPECS["swirl_size"].default * 2.0**octave * width
@@ -129,7 +134,7 @@ class Flow:
         turning += (2 * inner - wanted[2:, 1:-1] - wanted[:-2, 1:-1]) / self.tall**2
         stream = self._poisson.solve(turning, MOST_CYCLES, TOLERANCE)
         padded = np.pad(stream, 1, "reflect", reflect_type="odd")
-        ink = self.on_sides[1:] + self.on_sides[:-1]
+        ink = 2 * self.on_corners
         field = np.empty((*stream.shape, 2), np.float32)
         field[..., 0] = (padded[2:, 1:-1] - padded[:-2, 1:-1]) / (ink * self.tall)
         field[..., 1] = (padded[1:-1, :-2] - padded[1:-1, 2:]) / (ink * self.wide)
@@ -138,15 +143,15 @@ class Flow:
 
     @cached_property
     def _poisson(self) -> Poisson:
-        across = 1 / (self.on_tops[1:-1, 1:-1] * self.wide**2)
-        down = 1 / (self.on_sides[1:-1, 1:-1] * self.tall**2)
+        openness = np.minimum(self.ink / (FRINGE * tone_nearby(self.ink)), 1) ** 2
+        cells = self.ink * openness + self.blank
+        across = 2 / ((cells[1:] + cells[:-1]) * self.wide**2)
+        down = 2 / ((cells[:, 1:] + cells[:, :-1]) * self.tall**2)
         return Poisson(across, down, np.zeros((self.shape[0] - 1, self.shape[1] - 1), np.float32))
 
     @cached_property
     def _samples(self) -> np.ndarray:
-        running = np.cumsum(
-            self.on_sides[1:] + self.on_sides[:-1] - 2 * self.blank, dtype=np.float64
-        )
+        running = np.cumsum(self.on_corners - self.blank, dtype=np.float64)
         shares = (np.arange(SAMPLES) + np.random.default_rng(0).random(SAMPLES)) / SAMPLES
         return np.searchsorted(running, shares * running[-1]).clip(0, running.size - 1)
 

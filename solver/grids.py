@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .density import Size
@@ -157,7 +159,7 @@ def sample_vectors(field: Floats, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes]:
     return left_x + (right_x - left_x) * u, left_y + (right_y - left_y) * u
 
 
-def vectors_at(field: Floats, position: Floats, size: Size) -> Floats:
+def vectors_at(field: Floats, position: Floats, size: Sequence[float]) -> Floats:
     """Read a field whose nodes are the corners of a grid over the canvas."""
     out = np.empty((-(-len(position) // WIDTH) * WIDTH, 2), np.float32)
     per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]

@@ -27,6 +27,11 @@ def blurred(grid: np.ndarray, passes: int) -> Floats:
     return out
 
 
+def tone_nearby(ink: Floats) -> Floats:
+    """The ink where there is any within a few cells, so that paper doesn't dilute it."""
+    return (blurred(ink * ink, 4) + f32(1e-9)) / (blurred(ink, 4) + f32(1e-9))
+
+
 @kernel
 def _blur(grid: Floats, spare: Floats, passes: int) -> None:
     rows, columns = grid.shape

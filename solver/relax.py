@@ -11,10 +11,11 @@ import numpy as np
 from . import classic, pressure
 from .blocks import CARRIED, FLOW_X, FLOW_Y, MASS, Blocks, read, write
 from .dots import Floats
-from .grids import sample_vectors
-from .jit import i64, prange, threaded
+from .grids import sample_vectors, vectors_at
+from .jit import f32, i64, prange, threaded
 from .lanes import WIDTH, spread
 from .pressure import Gains
+from .rows import shifted
 from .settings import Settings
 from .swarm import Swarm
 from .target import Target
@@ -41,8 +42,13 @@ class Carry(NamedTuple):
     """The flow during some steps."""
 
     field: Floats  # with a mean speed of 1
+    box: tuple[float, ...]  # that it spans: left, top, width and height
     travel: float  # pixels, in all
     share: Floats | None = None  # of that travel, for each dot
+
+    def way_at(self, position: Floats) -> Floats:
+        left, top, *size = self.box
+        return vectors_at(self.field, shifted(position, -left, -top), size) * f32(self.travel)
 
 
 def settled(
@@ -125,7 +131,7 @@ def _laid_out(
 def _advect(blocks: Blocks, carry: Carry | None, step: int, steps: int) -> None:
     if carry:
         way = carry.travel / steps, carry.share is not None, step == 0
-        _midpoint(blocks.now, blocks.rows, carry.field, blocks.bounds, *way)
+        _midpoint(blocks.now, blocks.rows, carry.field, carry.box, blocks.bounds, *way)
 
 
 @threaded
@@ -133,13 +139,14 @@ def _midpoint(
     now: Floats,
     rows: Floats,
     field: Floats,
+    box: tuple[float, ...],
     size: tuple[float, float],
     travel: float,
     limited: bool,
     is_first: bool,
 ) -> None:
     """The last step's velocity is good enough for finding this one's midpoint."""
-    per_x, per_y = (field.shape[1] - 1) / size[0], (field.shape[0] - 1) / size[1]
+    per_x, per_y = (field.shape[1] - 1) / box[2], (field.shape[0] - 1) / box[3]
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
         x, y = read(now, 0, at), read(now, 1, at)
@@ -148,7 +155,8 @@ def _midpoint(
         if not is_first:
             u, v = read(rows, FLOW_X, at), read(rows, FLOW_Y, at)
         for _ in range(1 + is_first):
-            u, v = sample_vectors(field, (x + u * way * 0.5) * per_x, (y + v * way * 0.5) * per_y)
+            across, down = x - box[0] + u * way * 0.5, y - box[1] + v * way * 0.5
+            u, v = sample_vectors(field, across * per_x, down * per_y)
         write(rows, FLOW_X, at, u)
         write(rows, FLOW_Y, at, v)
         write(now, 0, at, min(max(x + u * way, 0), size[0]))

@@ -11,7 +11,6 @@ from . import adrift, loose
 from .colors import mixed
 from .cue import Cue
 from .dots import Dots, Floats
-from .grids import vectors_at
 from .homes import CueAt, first_stipple, next_stipple
 from .jit import f32
 from .layer import wind_of
@@ -94,8 +93,7 @@ class Solver:
         for layer, target in zip(stipple.layers, targets, strict=True):
             position = layer.swarm.position
             carry = carry_for(target, cue, 0.0) if len(position) else None
-            way = vectors_at(carry.field, position, size) * f32(carry.travel) if carry else None
-            parts.append(np.zeros_like(position) if way is None else way)
+            parts.append(carry.way_at(position) if carry else np.zeros_like(position))
         share = mask_share(self.library, cue, "flow", state.homes.position) * cue.fps
         return scaled(shifted(state.by_id(parts), *wind_of(cue, size[0])), share)
 

@@ -37,7 +37,7 @@ def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Car
     share = 1 if settings.loop_frames else 1 - settings.flow_directed
     if not (travel := share * settings.flow_speed * target.size[0] / cue.fps):
         return None
-    return Carry(target.flow.velocity(blend_for(settings, phase), once), travel)
+    return Carry(target.flow.velocity(blend_for(settings, phase), once), target.flow.box, travel)
 
 
 def streamed(

@@ -1,7 +1,7 @@
 """Generated test pictures: grey uint8 arrays, dark on white, of any size, the same on every run."""
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 LETTER_STROKES = (
     [[(0, 1), (0, 0), (1, 0)], [(0, 0.5), (0.7, 0.5)]],
@@ -99,6 +99,14 @@ def line_art(width=512, height=512, seed=0):
         swing = rng.uniform(0.1, 0.25, 2) * np.sin(turn * rng.integers(1, 3, 2) + rng.random(2) * 6)
         page.line(rng.uniform(0.3, 0.7, 2) + swing, 0.003)
     return page.pixels()
+
+
+def paragraph(width=1920, height=1080):
+    """Small type in the middle of a blank page."""
+    image, font = Image.new("L", (width, height), 255), ImageFont.load_default(height / 15)
+    words = "Sixty eager dots\nflow through these letters,\nand keep each one legible."
+    ImageDraw.Draw(image).text((width / 2, height / 2), words, 0, font, "mm")
+    return np.array(image)
 
 
 def black_patch(width=256, height=256):

@@ -181,7 +181,7 @@ def test_flow_carries_no_ink_into_or_out_of_any_place():
     pixels = ndimage.gaussian_filter(pictures.photo(128, 128), 3)
     flow = Flow(density_of(pixels, 16_000), 0)
     velocity = flow.velocity(blend_for(Settings(), 0.1))
-    flux = velocity * (flow.on_sides[1:] + flow.on_sides[:-1])[..., None]
+    flux = velocity * flow.on_corners[..., None]
     along_x, along_y = np.gradient(flux[..., 0], axis=1), np.gradient(flux[..., 1], axis=0)
     assert abs(along_x + along_y)[1:-1, 1:-1].mean() < 0.01 * abs(along_x).mean()
     assert not velocity[[0, -1], :, 1].any() and not velocity[:, [0, -1], 0].any()

@@ -21,6 +21,19 @@ def test_a_still_has_accurate_tone_and_even_dots(pixels, limit):
     assert np.pi * np.square(dots.radius).sum() == pytest.approx(pictures.ink(pixels).sum(), 1e-3)
 
 
+@pytest.mark.parametrize("count", [5000, 20_000])
+def test_dots_stay_centred_on_strokes_thinner_than_far_pressures_cells(count):
+    pixels = pictures.line_art(1500, 1000)
+    assert tone1(pixels, fs.stipple(pixels, count=count)) < 0.5
+
+
+def test_small_type_stays_legible_in_flow():
+    pixels = pictures.paragraph()
+    simulation = fs.Simulation(pixels)
+    assert max(tone1(pixels, simulation.frame(k)) for k in (24, 48, 96)) < 2.5
+    assert np.linalg.norm(simulation.frame(0).velocity, axis=1).mean() == pytest.approx(77, rel=0.1)
+
+
 def test_classic_shows_the_picture_but_the_default_beats_it():
     classic = scored(PHOTO, fs.stipple(PHOTO, count=5000, method="classic"))
     even = scored(PHOTO, fs.stipple(PHOTO, count=5000))
