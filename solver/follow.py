@@ -12,7 +12,7 @@ from .grids import corner_means, vectors_at
 from .jit import f32
 from .motion import blurred, changed, motion
 from .resample import TENT, resized
-from .rows import bounced, cells_of, scaled, shifted
+from .rows import bounced, cells_of, lengths, scaled, shifted
 from .swarm import Swarm
 from .target import Target
 from .turnover import rebalanced
@@ -20,6 +20,7 @@ from .turnover import rebalanced
 CELL = 2.0  # spacings of solid ink
 FEWEST_CELLS, CELLS_PER_DOT = 100_000, 1.0  # the grid may always have this many, and no more
 CUT, CUT_IN_TONE = 0.15, 0.3  # shares of the count: unexplained by motion and fading, and in all
+LEAVING = 1.5  # spacings beyond the border
 HALO = 4  # passes of blur; dots this near a change make room for it
 LINGER = 0.6  # of a cell's heat, each frame after its last change
 
@@ -109,7 +110,11 @@ def followed(
     if any(wind):
         position = position + scaled(shifted(np.zeros_like(position), *wind), blown)
         fresh = np.ones_like(fresh)
-    swarm = swarm.but(position=bounced(position, size))
+    inside = bounced(position, size)
+    swarm = swarm.but(position=inside)
+    # Dots that are carried well off the canvas have left. Mirrored back, they would pile up.
+    if (gone := lengths(position - inside) > 2 * LEAVING * target.spacing).any():
+        swarm = swarm.take(np.flatnonzero(~gone))
     busy = np.zeros_like(fresh)
     busy.ravel()[cells_of(swarm.position[swarm.growth != 0], size, fresh.shape)] = 1
     hot = np.maximum(fresh, np.minimum(blurred(busy, 3) * 60, 1))

@@ -18,6 +18,7 @@ CLEARLY = 5  # times as many cells must speak for a pan as against it
 COARSEST = 6  # cells
 FLATNESS = 1e-4  # squared slope of ink, in full ink a cell, below which motion can't be seen
 EXPLAINED = 0.4  # motion must leave less than this share of the squared difference
+MILD, DISTORTION = 0.15, 0.3  # strain that is free, and the error that more counts as, in ink
 
 
 def blurred(grid: np.ndarray, passes: int) -> Floats:
@@ -81,6 +82,8 @@ def motion(last: Floats, now: Floats) -> Motion:
     along_y, along_x = (np.gradient(now, axis=axis) for axis in range(2))
     pan = [np.full_like(now, _dominant(*pair)) for pair in ((u, along_x), (v, along_y))]
     local, resting, panned = ((now - other) ** 2 for other in (moved, faded, _warped(faded, *pan)))
+    # Enough distortion explains anything, even a dissolve.
+    local += (DISTORTION * now * (_strain(u, v) - MILD).clip(0)) ** 2
     pans, rests = (
         np.count_nonzero(a < EXPLAINED * b - FLATNESS) for a, b in permutations((panned, resting))
     )
@@ -90,6 +93,10 @@ def motion(last: Floats, now: Floats) -> Motion:
     # Where nothing differs either way, as inside a flat shape, the surroundings' motion stands.
     trusted = blurred(blurred(local, 3) < EXPLAINED * blurred(resting, 3) + FLATNESS / 10, 2)
     return Motion(u * trusted, v * trusted, moved, False)
+
+
+def _strain(u: Floats, v: Floats) -> Floats:
+    return np.abs([*np.gradient(u), *np.gradient(v)]).sum(axis=0)
 
 
 def _dominant(speed: Floats, slope: Floats) -> float:

@@ -21,8 +21,10 @@ from .target import Target
 
 SMALLEST = 0.22  # of a full dot's mass: it is this small in its first frame and in its last
 RATES = 0.3, 0.42  # of that mass, each frame; they differ so that dots don't finish in waves
+STRANDED_RATE = 0.7  # on blank paper, where dots would leave a trail
 SLOWEST = 0.2  # of its rate, for a dot that the picture no longer needs to change
 SMOOTHING = 3  # passes of blur; a mismatch on a smaller scale is cheaper to move than to remake
+SETTLING = 0.36  # of a lasting mismatch, mended each frame
 SLACK = 1.0  # dots of mismatch that are let be
 BARE = 0.05  # dots whose place has less than this share of their ink have nothing left to show
 TRIES = 8  # places from which a newborn picks the inkiest
@@ -71,15 +73,15 @@ def rebalanced(
     excess = blurred((held - wanted) * hot, SMOOTHING)
     weight = np.where(excess > 0, held, wanted.clip(0)) * hot
     smooth = np.where(excess > 0, *(blurred(g * hot, SMOOTHING) for g in (held, wanted.clip(0))))
-    patience = fresh + (1 - fresh) * f32(SMALLEST)
-    demand = (excess * weight * patience / (smooth + 1e-6)).ravel()
+    demand = (excess * weight * (fresh + (1 - fresh) * f32(SETTLING)) / (smooth + 1e-6)).ravel()
     events = np.zeros(demand.size, np.int32)
     _round_along(_curve(shape), demand, sum(RATES) / 2, SMALLEST, events)
 
     dying = stranded & (growth >= 0)
     _pick(cell, growth, full, int(rng.integers(2**30)), _curve(shape), events.clip(0), dying)
     growth[dying] = -rng.uniform(*RATES, np.count_nonzero(dying)) * full[dying]
-    mass[dying] = _stepped(mass[dying], growth[dying], full[dying])
+    growth[stranded] = -STRANDED_RATE * full[stranded]
+    mass[dying] = _stepped(swarm.mass[dying], growth[dying], full[dying])
     kept = np.flatnonzero(mass > 0)
     born = _newborn(
         np.repeat(np.arange(demand.size), (-events).clip(0)), shape, target, next_id, rng
@@ -144,13 +146,14 @@ def _pick(
     deaths: np.ndarray,
     dying: np.ndarray,
 ) -> None:
-    """Mark steady dots for each cell's deaths. A cell without enough hands the rest on."""
+    """Mark dots for each cell's deaths, growing ones first. A cell hands on what it can't pay."""
     first, following = np.full(len(deaths), -1, np.int32), np.empty(len(cell), np.int32)
-    for k in range(len(cell)):
-        dot = k + start % len(cell)
-        dot -= len(cell) * (dot >= len(cell))
-        if growth[dot] == 0 and not dying[dot]:
-            following[dot], first[cell[dot]] = first[cell[dot]], dot
+    for sign in (0, 1):
+        for k in range(len(cell)):
+            dot = k + start % len(cell)
+            dot -= len(cell) * (dot >= len(cell))
+            if np.sign(growth[dot]) == sign and not dying[dot]:
+                following[dot], first[cell[dot]] = first[cell[dot]], dot
     owed = 0.0
     for here in curve:
         owed += deaths[here]

@@ -55,6 +55,21 @@ def test_dots_travel_with_a_pan():
         assert np.linalg.norm(moves - (-SPACING, 0), axis=1).mean() < 0.15 * SPACING
 
 
+def test_a_dissolve_is_not_taken_for_motion():
+    other = pictures.photo(384, 384, seed=5).astype(float)
+    frames = [(PHOTO + (other - PHOTO) * k / 15).round().astype(np.uint8) for k in range(16)]
+    assert_like_stills(frames, played(frames), (3, 8, 15))
+
+
+def test_a_fast_pan_piles_up_no_dots():
+    frames = footage("pan", PHOTO, 5 * SPACING, frames=20)
+    last = played(frames)[-1]
+    assert np.pi * np.square(last.radius).sum() == pytest.approx(
+        pictures.ink(frames[-1]).sum(), rel=0.01
+    )
+    assert tone1(frames[-1], last) < 0.6
+
+
 def test_a_fade_empties_the_canvas_and_no_dot_pops():
     frames = footage("fade", PHOTO, 0, frames=25)
     frames += frames[::-1]
@@ -72,7 +87,7 @@ def test_a_fade_empties_the_canvas_and_no_dot_pops():
 
 def test_dots_regain_their_size_when_a_fade_stops_short():
     frames = footage("fade", PHOTO, 0, frames=13)[:11]
-    shown = played(frames + frames[-1:] * 40)
+    shown = played(frames + frames[-1:] * 48)
     assert shown[10].radius.max() < 0.8 * shown[0].radius[0]
     assert np.allclose(shown[-1].radius, shown[0].radius[0])
     assert len(shown[-1]) == pytest.approx(COUNT / 6, rel=0.02)
