@@ -90,7 +90,8 @@ def _write_gif(path: Path, pictures: Iterator[Bytes], rate: Fraction) -> None:
         for number, picture in enumerate(pictures, 1):
             delay = round(100 * number / rate) - shown
             if delay >= 100 / MAX_GIF_FPS or number == 1:
-                image = Image.fromarray(picture).quantize(256)
+                # Pillow's default, the octree, turns white paper grey.
+                image = Image.fromarray(picture).quantize(256, Image.Quantize.MEDIANCUT)
                 delay = max(delay, 100 // MAX_GIF_FPS)
                 image.info["duration"], shown = 10 * delay, shown + delay
                 yield image
