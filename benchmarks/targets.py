@@ -63,7 +63,7 @@ def against_peers(folder: Path) -> Iterator[object]:
     rate = 250_000 * STEPS[0] / frame_seconds(fs.Simulation(camera, count=250_000, memory_mb=0))
     yield (
         f"whole steps, 250,000 dots: {rate / 1e6:.1f} M a "
-        f"second, {rate / peer:.1f} x wcsph ({peer / 1e6:.1f} M)"
+        f"second, {rate / peer:.1f} x wcsph {peers.WCSPH_VERSION} ({peer / 1e6:.1f} M)"
     )
     quarter, million = (
         next(blender.playing(camera, count)).seconds for count in (250_000, 1_000_000)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 from PIL import Image
 from skimage import color, data
 
 from tests import pictures
 
 COUNTS = {"camera": 20_000, "astronaut": 20_000, "horse": 5000, "ramp": 10_000}
+WCSPH_VERSION = "3.0.0" if get_host_cpu_features().get("avx512f") else "2.19.0"  # 3.0.0 needs it
 
 
 def standard_picture(name: str) -> np.ndarray:
@@ -25,8 +28,8 @@ def standard_picture(name: str) -> np.ndarray:
     return (255 * grey).round().astype(np.uint8)
 
 
-def _last_number(script: str, *arguments: object) -> float:
-    command = ["uv", "run", "-q", Path(__file__).with_name(script), *map(str, arguments)]
+def _last_number(script: str, *arguments: object, options: Sequence[str] = ()) -> float:
+    command = ["uv", "run", "-q", *options, Path(__file__).with_name(script), *map(str, arguments)]
     return float(subprocess.check_output(command).split()[-1])
 
 
@@ -43,4 +46,4 @@ def transport(name: str) -> tuple[float, np.ndarray]:
 @cache
 def wcsph(count: int) -> float:
     """Particle-steps a second."""
-    return _last_number("wcsph.py", count)
+    return _last_number("wcsph.py", count, options=[f"--with=pysplishsplash=={WCSPH_VERSION}"])

@@ -1,10 +1,10 @@
 # /// script
 # requires-python = "==3.11.*"
-# dependencies = ["pysplishsplash==3.0.0", "numpy", "scipy"]
+# dependencies = ["numpy", "scipy"]
 # ///
 """2D WCSPH throughput of SPlisHSPlasH (C++, AVX, OpenMP) on its own dam break: the speed peer.
 
-uv run wcsph.py [PARTICLES=20000]
+uv run --with pysplishsplash==3.0.0 wcsph.py [PARTICLES=20000]
 """
 
 import ctypes
@@ -19,7 +19,7 @@ ctypes.CDLL("libGL.so.1", ctypes.RTLD_GLOBAL)  # the wheel's own copy crashes on
 import pysplishsplash as sph  # noqa: E402
 
 wanted = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
-data = Path(sys.prefix) / "bin" / "data"
+data = Path(sph.__file__).parents[3] / "bin" / "data"
 scene = json.loads((data / "Scenes" / "DamBreakModel_2D.json").read_text())
 shrink = (20_000 / wanted) ** 0.5
 scene["Configuration"].update(
