@@ -133,13 +133,19 @@ def sqrt(builder: Any, value: Any) -> Any:
 
 @intrinsic
 def rough_sqrt(typing_context: Any, value: Any) -> Any:
-    """To 14 bits at least, for values above 0. AVX-512's exact root would halve a loop's speed."""
+    """To 11 bits at least, for values above 0. The exact root would halve a loop's speed."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (x,), every_lane = values, ir.IntType(WIDTH)(-1)
-        if "+avx512f" not in context.codegen().magic_tuple()[2]:
+        (x,), features = values, context.codegen().magic_tuple()[2].split(",")
+        if "+avx512f" in features:
+            every_lane = ir.IntType(WIDTH)(-1)
+            inverse = _llvm(builder, "llvm.x86.avx512.rsqrt14.ps.512", x.type, x, x, every_lane)
+        elif "+avx2" in features:
+            halves = (builder.shuffle_vector(x, x, _indices(range(k, k + 8))) for k in (0, 8))
+            low, high = (_llvm(builder, "llvm.x86.avx.rsqrt.ps.256", h.type, h) for h in halves)
+            inverse = builder.shuffle_vector(low, high, _indices(range(WIDTH)))
+        else:
             return _llvm(builder, "llvm.sqrt.v16f32", x.type, x)
-        inverse = _llvm(builder, "llvm.x86.avx512.rsqrt14.ps.512", x.type, x, x, every_lane)
         return builder.fmul(x, inverse, flags=_FUSE)
 
     return _floats(_floats), lower
