@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from . import scratch
+from . import head_start, scratch
 from .budget import Budget as Budget
 from .budget import Entry
 from .cue import Cue
@@ -43,6 +43,7 @@ class _Frame(Entry):
 
 class Timeline:
     def __init__(self, cue_at: Callable[[int], Cue], budget: Budget) -> None:
+        head_start.begin()
         self._cue_at, self._cues = cue_at, list[Cue]()
         self._trusted = self._edition = 0
         self._frames = budget.shelf(_Frame)
