@@ -21,6 +21,7 @@ from .lanes import (
     lane_numbers,
     load,
     lowest_bit,
+    outer4,
     spread,
     store,
     to_floats,
@@ -28,17 +29,18 @@ from .lanes import (
 )
 from .scratch import scratch
 
-_B_SPLINE = np.array([[-1, 3, -3, 1], [3, -6, 3, 0], [-3, 0, 3, 0], [1, 4, 1, 0]]) / 6
-ACROSS = np.tile(_B_SPLINE, 4).astype(np.float32)  # the 4 x 4 weights as lanes, by power of x
-DOWN = np.repeat(_B_SPLINE, 4, axis=1).astype(np.float32)
+STRIP_CELLS = 65_536  # whose sums stay in the processor's cache
+MOST_STRIPS = 8  # for each thread, since each strip has to look through all the dots
 
 
 def splat(x: Floats, y: Floats, amount: Floats, size: Size, shape: tuple[int, int]) -> Floats:
     """Spread each dot's amount over cells by a cubic B-spline, mirrored at the border."""
-    slots = scratch("slots", (shape[0] + 1, shape[1] + 1, WIDTH), np.float32)
-    grid = np.empty((shape[0] + 4, shape[1] + 4), np.float32)
+    grid, threads = np.empty((shape[0] + 4, shape[1] + 4), np.float32), thread_count()
+    strips = threads * min(grid.size // (threads * STRIP_CELLS) + 1, MOST_STRIPS)
+    height = -(-len(grid) // strips)
+    slots = scratch("slots", (threads, height + 3, shape[1] + 1, WIDTH), np.float32)
     per_x, per_y = f32(shape[1] / size[0]), f32(shape[0] / size[1])
-    _splat(x, y, amount, per_x, per_y, thread_count(), slots, grid)
+    _splat(x, y, amount, per_x, per_y, slots, grid)
     return grid[2:-2, 2:-2]
 
 
@@ -54,23 +56,24 @@ def _splat(
     amount: Floats,
     per_x: float,
     per_y: float,
-    threads: int,
     slots: Floats,
     grid: Floats,
 ) -> None:
     """Each cell sums its dots' sixteen shares as one vector, and then hands them out.
 
-    A thread owns a band of cells, so a cell's sum has one order for any number of threads.
+    A thread makes whole strips of the grid, so a sum has one order for any number of threads.
     """
-    for band in prange(threads):
-        first, stop = (
-            i64(band) * len(slots) // threads,
-            (i64(band) + 1) * len(slots) // threads,
-        )
-        block, cells = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.int32)
-        _fill_slots(x, y, amount, per_x, per_y, first, stop, slots, block, cells)
-    for j in prange(len(grid)):
-        _hand_out(slots, i64(j), grid)
+    height = slots.shape[1] - 3
+    for thread in prange(len(slots)):
+        shares, cells = np.empty((2, WIDTH, 4), np.float32), np.empty(WIDTH, np.int32)
+        for top in range(i64(thread) * height, len(grid), len(slots) * height):
+            stop = min(top + height, len(grid))
+            last_row = len(grid) - 4
+            _fill_slots(
+                x, y, amount, per_x, per_y, top - 3, stop, last_row, slots[thread], shares, cells
+            )
+            for j in range(top, stop):
+                _hand_out(slots[thread], j - top + 3, grid[j])
     _fold(grid.ravel(), grid.shape[0], grid.shape[1], grid.shape[1], 1)
     _fold(grid.ravel(), grid.shape[1], 1, grid.shape[0], grid.shape[1])
 
@@ -92,57 +95,60 @@ def _fill_slots(
     per_y: float,
     first: int,
     stop: int,
+    last_row: int,
     slots: Floats,
-    block: Floats,
+    shares: Floats,
     cells: Ints,
 ) -> None:
-    rows, columns = slots.shape[0], slots.shape[1]
-    for slot in range(first * columns, stop * columns):
+    columns = slots.shape[1]
+    for slot in range((stop - first) * columns):
         store(slots, slot * WIDTH, spread(0))
     for start in range(0, len(x), WIDTH):
-        if start + WIDTH <= len(x):
-            xs, ys = load(x, start), load(y, start)
-        else:
-            dots = min(lane_numbers() + start, len(x) - 1)
-            xs, ys = gather(x, dots), gather(y, dots)
-        v = min(max(ys * per_y + 0.5, 0.5), rows - 0.5)
+        v = min(max(_up_to_16(y, start) * per_y + 0.5, 0.5), last_row + 0.5)
         j = to_ints(v)
         mine = bits((j > first - 1) & (j < stop)) & (1 << min(len(x) - start, WIDTH)) - 1
         if not mine:
             continue
-        u = min(max(xs * per_x + 0.5, 0.5), columns - 0.5)
+        u = min(max(_up_to_16(x, start) * per_x + 0.5, 0.5), columns - 0.5)
         i = to_ints(u)
-        store(block, 0, u - to_floats(i))
-        store(block, WIDTH, v - to_floats(j))
-        store(cells, 0, j * columns + i)
+        interleave(shares, 0, _b_spline(u - to_floats(i), _up_to_16(amount, start)))
+        interleave(shares, 4 * WIDTH, _b_spline(v - to_floats(j), spread(1)))
+        store(cells, 0, (j - first) * columns + i)
         while mine:
             lane = lowest_bit(mine)
             mine &= mine - 1
-            share = _cubic(ACROSS, item(block, lane)) * _cubic(DOWN, item(block, WIDTH + lane))
             at = item(cells, lane) * WIDTH
-            store(slots, at, load(slots, at) + share * item(amount, start + lane))
+            store(slots, at, load(slots, at) + outer4(shares, 4 * lane, 4 * (WIDTH + lane)))
 
 
 @inlined
-def _hand_out(slots: Floats, j: int, grid: Floats) -> None:
+def _up_to_16(values: Floats, start: int) -> Lanes:
+    if start + WIDTH <= len(values):
+        return load(values, start)
+    return gather(values, min(lane_numbers() + start, len(values) - 1))
+
+
+@inlined
+def _hand_out(slots: Floats, j: int, line: Floats) -> None:
     columns = slots.shape[1]
     for i in range(columns + 3):
-        grid[j, i] = 0
-    for down in range(max(j + 1 - len(slots), 0), min(j + 1, 4)):
+        line[i] = 0
+    for down in range(4):
         a = b = c = f32(0)
         for i in range(columns):
             at = ((j - down) * columns + i) * WIDTH + 4 * down
-            grid[j, i] += a + item(slots, at)
+            line[i] += a + item(slots, at)
             a, b, c = b + item(slots, at + 1), c + item(slots, at + 2), item(slots, at + 3)
-        grid[j, columns] += a
-        grid[j, columns + 1] += b
-        grid[j, columns + 2] += c
+        line[columns] += a
+        line[columns + 1] += b
+        line[columns + 2] += c
 
 
 @inlined
-def _cubic(powers: Floats, t: float) -> Lanes:
-    value = (load(powers, 0) * t + load(powers, WIDTH)) * t + load(powers, 2 * WIDTH)
-    return value * t + load(powers, 3 * WIDTH)
+def _b_spline(t: Lanes, amount: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    s, sixth = 1 - t, amount * (1 / 6)
+    inner = (3 * t - 6) * t * t + 4, (3 * s - 6) * s * s + 4
+    return s * s * s * sixth, inner[0] * sixth, inner[1] * sixth, t * t * t * sixth
 
 
 @inlined

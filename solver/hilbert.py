@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .dots import Floats, Ints
-from .jit import f32, kernel, read_only
-from .lanes import WIDTH, gather, gather2, lane_numbers, store, to_ints
+from .jit import f32, i64, inlined, prange, read_only, thread_count, threaded
+from .lanes import WIDTH, gather, gather2, item, lane_numbers, store, to_ints
 from .scratch import scratch
 
 # For each of the curve's four orientations, in the order of travel: the quarter, as 2 * y + x, and
@@ -35,37 +35,67 @@ def curve_order(position: Floats, extent: float, cell: float) -> Ints:
     """
     depth = min(max(int(np.ceil(np.log2(extent / cell))), 1), 16)
     passes = -(-2 * depth // 11)
-    work, scale = scratch("order", (3, len(position) + WIDTH), np.int32), f32(65535 / extent)
-    _radix_sort(read_only(position), scale, passes, -(-2 * depth // passes), work)
-    return work[1 + (passes - 1) % 2, : len(position)]
+    bits = -(-2 * depth // passes)
+    work = scratch("order", (2, 2, len(position) + WIDTH), np.int32)  # keys and indices, twice
+    starts = np.zeros((passes, thread_count(), 1 << bits), np.int32)
+    _radix_sort(read_only(position), f32(65535 / extent), bits, work, starts)
+    return work[passes % 2, 1, : len(position)]
 
 
-@kernel
-def _radix_sort(position: Floats, scale: float, passes: int, bits: int, work: np.ndarray) -> None:
-    keys, digit = work[0], (1 << bits) - 1
-    dropped = max(32 - passes * bits, 0)
-    starts = np.zeros((3, digit + 1), np.uint32)
-    for first in range(0, len(position), WIDTH):
-        place = gather2(position, min(lane_numbers() + first, len(position) - 1) * 2)
-        x, y = (
-            to_ints(min(max(place[0] * scale, 0), 65535)),
-            to_ints(min(max(place[1] * scale, 0), 65535)),
-        )
+@threaded
+def _radix_sort(position: Floats, scale: float, bits: int, work: Ints, starts: Ints) -> None:
+    """Each thread places its own stretch of the dots. The sort is stable, so they all agree."""
+    passes, threads, _ = starts.shape
+    stretch = -(-len(position) // (threads * WIDTH)) * WIDTH
+    for p in range(passes):
+        for thread in prange(threads):
+            span = i64(thread) * stretch, min((i64(thread) + 1) * stretch, len(position))
+            if p == 0:
+                _find_keys(position, scale, max(32 - passes * bits, 0), span, work)
+            _count(work[p % 2, 0], span, starts[p, thread])
+        _accumulate(starts[p])
+        for thread in prange(threads):
+            span = i64(thread) * stretch, min((i64(thread) + 1) * stretch, len(position))
+            _place(work[p % 2], span, starts[p, thread], bits, work[1 - p % 2])
+
+
+@inlined
+def _find_keys(
+    position: Floats, scale: float, dropped: int, span: tuple[int, int], work: Ints
+) -> None:
+    for first in range(span[0], span[1], WIDTH):
+        dots = lane_numbers() + first
+        place = gather2(position, min(dots, len(position) - 1) * 2)
+        x = to_ints(min(max(place[0] * scale, 0), 65535))
+        y = to_ints(min(max(place[1] * scale, 0), 65535))
         key = entry = x * 0
         for shift in range(12, dropped // 8 * 4 - 1, -4):
             entry = gather(FOUR_LEVELS, entry & 768 | (y >> shift & 15) << 4 | x >> shift & 15)
             key |= (entry & 255) << 2 * shift
-        store(keys, first, key >> dropped)
-    for i in range(len(position)):
-        for p in range(passes):
-            starts[p, np.uintp(keys[i] >> p * bits & digit)] += 1
-    for p in range(passes):
-        total, start = 0, starts[p]
-        for k in range(digit + 1):
-            start[k], total = total, total + start[k]
-        source, target = work[2 - p % 2], work[1 + p % 2]
-        for k in range(len(position)):
-            index = np.uint32(source[k] if p else k)
-            bucket = np.uintp(keys[index] >> p * bits & digit)
-            target[start[bucket]] = index
-            start[bucket] += 1
+        store(work, first, key >> dropped)
+        store(work, work.shape[2] + first, dots)
+
+
+@inlined
+def _count(keys: Ints, span: tuple[int, int], counts: Ints) -> None:
+    for k in range(span[0], span[1]):
+        counts[np.uintp(item(keys, k) & len(counts) - 1)] += 1
+
+
+@inlined
+def _accumulate(counts: Ints) -> None:
+    total = 0
+    for digit in range(counts.shape[1]):
+        for thread in range(len(counts)):
+            counts[thread, digit], total = total, total + counts[thread, digit]
+
+
+@inlined
+def _place(source: Ints, span: tuple[int, int], starts: Ints, bits: int, target: Ints) -> None:
+    """By the keys' lowest digit, which they then lose."""
+    for k in range(span[0], span[1]):
+        key = item(source, k)
+        digit = np.uintp(key & len(starts) - 1)
+        at = np.uintp(starts[digit])
+        target[0, at], target[1, at] = key >> bits, item(source, source.shape[1] + k)
+        starts[digit] += 1

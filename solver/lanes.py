@@ -290,7 +290,7 @@ def _rows(
     """
     run = ir.VectorType(context.get_data_type(array.dtype), length)
     parts = []
-    for lane in range(WIDTH):
+    for lane in _lane_order(length):
         index = builder.zext(builder.extract_element(values[1], _I32(lane)), ir.IntType(64))
         index = index if skip is None else builder.add(index, skip)
         address = _address(context, builder, array, values[0], index, run)
@@ -301,10 +301,24 @@ def _rows(
     return parts[0]
 
 
+def _lane_order(length: int) -> list[int]:
+    """Rows of four or more lie so that a transpose moves numbers only within groups of four."""
+    return [k % 4 * 4 + k // 4 for k in range(WIDTH)] if length >= 4 else list(range(WIDTH))
+
+
 def _columns(builder: Any, rows: Any) -> list[Any]:
     length = rows.type.count // WIDTH
-    columns = (_indices(range(k, WIDTH * length, length)) for k in range(length))
-    return [builder.shuffle_vector(rows, rows, column) for column in columns]
+    if length == 2:
+        return [builder.shuffle_vector(rows, rows, _indices(range(k, 32, 2))) for k in (0, 1)]
+
+    def pick(a: Any, b: Any, four: tuple[int, ...]) -> Any:
+        return builder.shuffle_vector(a, b, _indices(k + n for k in range(0, 16, 4) for n in four))
+
+    a, b, c, d = (
+        builder.shuffle_vector(rows, rows, _indices(range(k, k + 16))) for k in range(0, 64, 16)
+    )
+    pairs = [(pick(a, b, four), pick(c, d, four)) for four in ((0, 16, 1, 17), (2, 18, 3, 19))]
+    return [pick(*pair, four) for pair in pairs for four in ((0, 1, 16, 17), (2, 3, 18, 19))]
 
 
 @intrinsic
@@ -362,6 +376,22 @@ def interleave(typing_context: Any, array: Any, start: Any, columns: Any) -> Any
 
 
 @intrinsic
+def outer4(typing_context: Any, array: Any, across: Any, down: Any) -> Any:
+    """The 4 x 4 products of the two runs of four floats that start there, row by row."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def run(start: Any, pattern: Any) -> Any:
+            address = _address(context, builder, array, values[0], start, ir.VectorType(_F32, 4))
+            four = builder.load(address, align=4)
+            return builder.shuffle_vector(four, four, _indices(pattern(k, 4) for k in range(WIDTH)))
+
+        both = run(values[1], operator.mod), run(values[2], operator.floordiv)
+        return builder.fmul(*both, flags=_FUSE)
+
+    return _floats(array, types.intp, types.intp), lower
+
+
+@intrinsic
 def blend4(typing_context: Any, array: Any, starts: Any, u: Any, v: Any, stride: Any) -> Any:
     """Bilinear interpolation between nodes of four numbers, with rows `stride` numbers apart.
 
@@ -374,7 +404,7 @@ def blend4(typing_context: Any, array: Any, starts: Any, u: Any, v: Any, stride:
             return builder.fadd(a, builder.fmul(gap, share, flags=_FUSE), flags=_FUSE)
 
         def each(vector: Any, times: int) -> Any:
-            repeated = _indices(k // times for k in range(WIDTH * times))
+            repeated = _indices(lane for lane in _lane_order(4) for _ in range(times))
             return builder.shuffle_vector(vector, vector, repeated)
 
         upper, lower = (_rows(context, builder, array, values, 8, k) for k in (None, values[4]))

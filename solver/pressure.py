@@ -38,6 +38,7 @@ from .neighbours import Neighbours, images, mirrored
 SELF_BIAS = 1.011  # summed over true density, for evenly spaced dots
 AHEAD = 6  # blocks, whose ink is already being fetched
 FASTEST = 0.4  # local spacings a step
+NOTHING = 1e-9  # a maximum with 0 itself compiles to two instructions
 
 
 class Gains(NamedTuple):
@@ -209,7 +210,7 @@ def repulsion(
             for entry in range(spans[at // WIDTH, 0], spans[at // WIDTH, 1]):
                 j = item(entries, entry)
                 dx, dy = seen_x - item(now, j), seen_y - item(now, stride + j)
-                t = max(h - distance(dx, dy), 0)
+                t = max(h - distance(dx, dy), NOTHING)
                 both = spread(item(rows, MASS * stride + j))
                 if varies:
                     both *= own + item(rows, PRESSURE * stride + j)

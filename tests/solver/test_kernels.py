@@ -66,6 +66,15 @@ def test_the_curve_steps_from_cell_to_neighbouring_cell():
     assert (abs(np.diff(path, axis=0)).sum(axis=1) == 1).all()
 
 
+@given(seeds, st.integers(0, 300), st.sampled_from([8, 64, 8192, 65_536]))
+def test_dots_sort_by_their_cell_on_the_curve_and_ties_keep_their_order(seed, count, fineness):
+    cells = np.indices((8, 8)).reshape(2, -1).T.astype(np.float32) + 0.5
+    path = cells[curve_order(cells, 8, 1)]
+    places = np.random.default_rng(seed).integers(0, 64, count)
+    order = curve_order(path[places], 8, 8 / fineness)
+    assert np.array_equal(order, np.argsort(places, kind="stable"))
+
+
 @given(seeds, st.integers(1, 700), st.floats(1, 3))
 def test_neighbour_lists_hold_exactly_the_dots_in_reach(seed, count, clumping):
     blocks = Blocks(scattered(count, seed, clumping), SIZE, 1.0, 1.0)
@@ -160,6 +169,13 @@ def test_a_splat_is_a_mirrored_cubic_b_spline(seed, rows, columns):
     assert np.allclose(
         splat_rows(swarm.position, swarm.mass, SIZE, (rows, columns)), expected, atol=1e-4
     )
+
+
+def test_a_splat_in_many_strips_is_the_same(monkeypatch):
+    swarm = scattered(5000, 0)
+    whole = splat_rows(swarm.position, swarm.mass, SIZE, (61, 40))
+    monkeypatch.setattr("flowing_stipple.solver.grids.STRIP_CELLS", 1)
+    assert np.array_equal(splat_rows(swarm.position, swarm.mass, SIZE, (61, 40)), whole)
 
 
 @given(seeds, st.integers(1, 40), st.integers(1, 40))
