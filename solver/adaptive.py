@@ -115,12 +115,21 @@ class Attention(NamedTuple):
         return room.astype(np.float32, copy=False)
 
     def resized(
-        self, swarm: Swarm, shape: Shape, free: np.ndarray, next_id: int, seed: int
+        self,
+        swarm: Swarm,
+        shape: Shape,
+        free: np.ndarray,
+        next_id: int,
+        seed: int,
+        ahead: Floats | None = None,
     ) -> Resized | None:
+        """Dots fit where they are, and also where they will soon be, `ahead`."""
         if not len(swarm):
             return None
         spacing, levels = shape.spacing_at(swarm.position), self.cue.settings.levels
         room = self.room(shape, swarm.position, spacing)
+        if ahead is not None:
+            room = np.minimum(room, self.room(shape, ahead, spacing))
         return resized_dots(swarm, room, spacing, free, shape.ground, levels, next_id, seed)
 
     def fitted(self, swarm: Swarm, shape: Shape, seed: int) -> Swarm:

@@ -38,17 +38,23 @@ class Buds:
         ids = np.concatenate([after.id[anchors[: 2 * splits + merges]], before.id[change.absorbed]])
         offset = before.position.take(sources, axis=0) - after.position.take(anchors, axis=0)
         was = np.array([2, 0, 0.5], np.float32).repeat([splits, splits, 2 * merges])
-        return cls(ids, after.id[anchors], offset, was, np.ones(len(ids), np.int32))
+        buds = cls(ids, after.id[anchors], offset, was, np.ones(len(ids), np.int32))
+        return buds._take(np.argsort(ids))  # ids in order are much quicker to look up
 
     def aged(self) -> Buds | None:
-        rows = np.flatnonzero(self.age < FRAMES)
-        young = Buds(*(array.take(rows, axis=0) for array in vars(self).values()))
-        return replace(young, age=young.age + 1) if len(rows) else None
+        staying = self.age < FRAMES
+        young = self if staying.all() else self._take(np.flatnonzero(staying))
+        return replace(young, age=young.age + 1) if staying.any() else None
+
+    def _take(self, rows: np.ndarray) -> Buds:
+        return Buds(*(array.take(rows, axis=0) for array in vars(self).values()))
 
     @classmethod
     def of_all(cls, parts: list[Buds | None]) -> Buds | None:
-        columns = zip(*(vars(part).values() for part in parts if part), strict=True)
-        return cls(*map(np.concatenate, columns)) if any(parts) else None
+        if len(some := [part for part in parts if part]) < 2:
+            return some[0] if some else None
+        columns = zip(*(vars(part).values() for part in some), strict=True)
+        return cls(*map(np.concatenate, columns))
 
     def shown(self, ids: Ints, position: Floats) -> tuple[np.ndarray, Ints, Floats, Floats]:
         """For each dot shown: the row it derives from, its id, position and share of that mass.
@@ -66,6 +72,7 @@ class Buds:
         done = time * time * (3 - 2 * time)
         position, share = position.take(rows, axis=0), np.ones(len(rows), np.float32)
         changing = np.searchsorted(ids, self.id[alive])
-        position[changing] += scaled(self.offset, 1 - done)[alive]
+        as_complex = position.view(np.complex64)[:, 0]  # numpy indexes rows slowly
+        as_complex[changing] += scaled(self.offset, 1 - done).view(np.complex64)[alive, 0]
         share[changing] = (self.was * (1 - done) + ~fused * done)[alive]
         return rows, ids, position, share

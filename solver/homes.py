@@ -17,7 +17,8 @@ from .library import Library, Print
 from .loop import WINDOW, homecoming
 from .masks import mask_share
 from .morph import Passage
-from .relax import Work
+from .relax import Carry, Work
+from .rows import scaled
 from .stream import carry_for, streamed
 from .swarm import Swarm
 from .target import Target
@@ -26,6 +27,7 @@ CueAt = Callable[[int], Cue]
 
 IDS = 2**31
 REFIT_EVERY = FRAMES // 2  # frames; one change still shows while the next begins
+REFIT_TAKES = FRAMES + REFIT_EVERY  # frames, at most, for a dot to change by one size
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +87,10 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
             layer = yield from _homeward(library, layer, target, frame, left, cue_at)
         else:
             change = changes[target.ink] if changes else None
+            carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
             if cue.settings.levels and cue.settings.hold:
-                layer = _refitted(library, layer, target, frame, cue_at, bool(change))
-            layer = flowed(layer, target, cue, frame, phase, change, inside, dots)
+                layer = _refitted(library, layer, target, frame, cue_at, bool(change), carry)
+            layer = flowed(layer, target, cue, frame, carry, change, inside, dots)
         layers.append(layer)
     if changes and (scale := parting_scale(library, faded, cue_at, frame)) < 1:
         layers = [la.but(swarm=la.swarm.but(mass=la.swarm.mass * f32(scale))) for la in layers]
@@ -95,7 +98,13 @@ def next_stipple(library: Library, stipple: Stipple, frame: int, cue_at: CueAt) 
 
 
 def _refitted(
-    library: Library, layer: Layer, target: Target, frame: int, cue_at: CueAt, changed: bool
+    library: Library,
+    layer: Layer,
+    target: Target,
+    frame: int,
+    cue_at: CueAt,
+    changed: bool,
+    carry: Carry | None,
 ) -> Layer:
     """Dots split and merge only while something moves, so that a still picture stays still."""
     cue = cue_at(frame)
@@ -106,13 +115,16 @@ def _refitted(
         or attention.key() != Attention(cue_at(frame - 1), None).key()
     )
     # A dot changes one size at a time, so it may need this long to reach its own.
-    left = (FRAMES + REFIT_EVERY) * cue.settings.levels if moved else layer.refitting - 1
+    left = REFIT_TAKES * cue.settings.levels if moved else layer.refitting - 1
     if left < 0:
         return layer
     turn = frame % cue.settings.loop_frames if cue.settings.loop_frames else frame
     if turn % REFIT_EVERY:
         return layer.but(refitting=left)
-    layer, change = resized(layer, layer.swarm, target.shape, attention, turn)
+    now, ahead = layer.swarm.position, None
+    if carry:  # else dots would be swept into fine detail sooner than they can split
+        ahead = now + scaled(carry.way_at(now), REFIT_TAKES * mask_share(library, cue, "flow", now))
+    layer, change = resized(layer, layer.swarm, target.shape, attention, turn, ahead)
     return layer.but(heat=1.0 if change else layer.heat, refitting=left)
 
 

@@ -18,10 +18,10 @@ from .errors import StippleError
 from .follow import Change, Memory, followed
 from .loop import Homecoming
 from .morph import Passage
-from .relax import Work, settled
+from .relax import Carry, Work, settled
 from .resizing import Resized
 from .seeding import seeded
-from .stream import Heat, carry_for, streamed
+from .stream import Heat, streamed
 from .swarm import Swarm
 from .target import Target
 
@@ -68,13 +68,18 @@ def still(target: Target, attention: Attention, first_id: int) -> Work[Swarm]:
 
 
 def resized(
-    layer: Layer, swarm: Swarm, shape: Shape, attention: Attention, frame: int
+    layer: Layer,
+    swarm: Swarm,
+    shape: Shape,
+    attention: Attention,
+    frame: int,
+    ahead: Floats | None = None,
 ) -> tuple[Layer, Resized | None]:
     """`swarm` is the layer's, with its dots wherever they are seen."""
     free = swarm.growth == 0
     if layer.buds:
         free &= ~np.isin(swarm.id, layer.buds.anchor)
-    if not (change := attention.resized(swarm, shape, free, layer.ids.start, frame)):
+    if not (change := attention.resized(swarm, shape, free, layer.ids.start, frame, ahead)):
         return layer, None
     return layer.holding(
         change.swarm, buds=Buds.of_all([Buds.of(swarm, change), layer.buds])
@@ -98,7 +103,7 @@ def flowed(
     target: Target,
     cue: Cue,
     frame: int,
-    phase: float,
+    carry: Carry | None,
     change: Change | None,
     inside: Callable[[Floats], Floats | float],
     dots: float,
@@ -118,6 +123,5 @@ def flowed(
         )
     if not len(swarm) or not target.density.dots:
         return layer.but(heat=0.0)
-    carry = carry_for(target, cue, phase, once=bool(change and change.is_new))
     swarm, heat = streamed(swarm, target, cue, carry, heat, inside(swarm.position), mending)
     return layer.but(swarm=swarm, heat=heat)

@@ -35,7 +35,8 @@ def carry_for(target: Target, cue: Cue, phase: float, once: bool = False) -> Car
     """The flow of one frame, but for its one-way part."""
     settings = cue.settings
     share = 1 if settings.loop_frames else 1 - settings.flow_directed
-    if not (travel := share * settings.flow_speed * target.size[0] / cue.fps):
+    travel = share * settings.flow_speed * target.size[0] / cue.fps
+    if not travel or not target.density.dots:
         return None
     return Carry(target.flow.velocity(blend_for(settings, phase), once), target.flow.box, travel)
 

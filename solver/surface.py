@@ -13,7 +13,7 @@ import numpy as np
 
 from .density import Size
 from .dots import Floats, Ints
-from .jit import f32, i64, inlined, kernel, read_only
+from .jit import f32, i64, inlined, kernel, prange, read_only, threaded
 from .lanes import item
 from .motion import blurred
 from .rows import cells_of, lengths
@@ -79,20 +79,25 @@ class Surface:
         if not len(self._points):
             return np.full(len(position), sum(self.size), np.float32)
         wide, tall = self.size[0] / self.ink.shape[1], self.size[1] / self.ink.shape[0]
-        chosen = nearest.take(cells_of(position, self.size, self.ink.shape))
-        return _distances(
-            read_only(position), chosen, self._points, head_start, f32(wide), f32(tall)
-        )
+        cells = cells_of(position, self.size, self.ink.shape)
+        grid = nearest, self._points, head_start, f32(wide), f32(tall)
+        return _distances(read_only(position), cells, *grid)
 
 
-@kernel
+@threaded
 def _distances(
-    position: Floats, chosen: Ints, points: Floats, head_start: Floats, wide: float, tall: float
+    position: Floats,
+    cells: np.ndarray,
+    nearest: Ints,
+    points: Floats,
+    head_start: Floats,
+    wide: float,
+    tall: float,
 ) -> Floats:
     """A point stands for a short piece of its tangent, which closes the gaps between points."""
     out = np.empty(len(position), np.float32)
-    for dot in range(len(position)):
-        k = np.uint32(chosen[dot])
+    for dot in prange(len(position)):
+        k = np.uint32(item(nearest, cells[dot]))
         dx = position[dot, 0] / wide - f32(0.5) - points[k, 0]
         dy = position[dot, 1] / tall - f32(0.5) - points[k, 1]
         across = dx * points[k, 2] + dy * points[k, 3]
