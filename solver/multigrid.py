@@ -16,7 +16,7 @@ COARSE_SHARE = 0.6  # of the fine faces' sum; 1/2 is right for even k, and 1 is 
 
 # All levels lie end to end in each plane. LEFT and ABOVE are `k` on a cell's faces.
 PLANES = 7
-LEFT, ABOVE, DIAGONAL, STEP, SOURCE, GUESS, SPARE = range(PLANES)
+LEFT, ABOVE, SINK, STEP, SOURCE, GUESS, SPARE = range(PLANES)
 
 Level = tuple[int, int, int]  # where it starts in a plane, and its rows and columns, rim included
 
@@ -35,7 +35,7 @@ class Poisson:
             level = self._level(depth)
             level[LEFT, 1:-1, 1:], level[ABOVE, 1:, 1:-1] = across, down
             diagonal = across[:, 1:] + across[:, :-1] + down[1:] + down[:-1] + sink
-            level[DIAGONAL, 1:-1, 1:-1] = diagonal
+            level[SINK, 1:-1, 1:-1] = sink
             level[STEP, 1:-1, 1:-1] = DAMPING / np.maximum(diagonal, 1e-20)
             across = _paired(_alternate(across.T).T) * COARSE_SHARE
             down = _paired(_alternate(down).T).T * COARSE_SHARE
@@ -56,7 +56,9 @@ class Poisson:
                 break
             _add_scaled(guess, size / previous if previous else 0.0, direction, direction)
             _apply(self._planes, direction, product)
-            length = size / max(_inner(direction, product), 1e-30)
+            if not (curvature := _inner(direction, product)) > 0:  # only rounding is left
+                break
+            length = size / curvature
             _add_scaled(answer, length, direction, answer)
             _add_scaled(residual, -length, product, residual)
             previous = size
@@ -104,12 +106,13 @@ def _cycle(planes: Floats, levels: np.ndarray) -> None:
 
 @inlined
 def _product(planes: Floats, p: Floats, at: int, row: int) -> float:
-    left, above = LEFT * planes.shape[1] + at, ABOVE * planes.shape[1] + at
-    sideways = item(planes, left) * item(p, at - 1) + item(planes, left + 1) * item(p, at + 1)
-    upright = item(planes, above) * item(p, at - row) + item(planes, above + row) * item(
-        p, at + row
-    )
-    return item(planes, DIAGONAL * planes.shape[1] + at) * item(p, at) - sideways - upright
+    """By differences. Rounding a sum of large `k` would act as a sink, of either sign."""
+    left, above, own = LEFT * planes.shape[1] + at, ABOVE * planes.shape[1] + at, item(p, at)
+    total = item(planes, SINK * planes.shape[1] + at) * own
+    total += item(planes, left) * (own - item(p, at - 1))
+    total += item(planes, left + 1) * (own - item(p, at + 1))
+    total += item(planes, above) * (own - item(p, at - row))
+    return total + item(planes, above + row) * (own - item(p, at + row))
 
 
 @inlined

@@ -193,6 +193,19 @@ def test_multigrid_agrees_with_a_direct_solver(seed, rows, columns):
     assert np.allclose(solved.ravel(), expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("contrast", [1e3, 1e5, 1e7])
+def test_multigrid_holds_where_a_thin_ring_insulates_an_island(contrast):
+    """As a line on blank paper does. All that enters must cross the ring, at its resistance."""
+    radius = np.hypot(*np.mgrid[-100:101, -100:101])
+    resistance = np.where(abs(radius - 60) < 3, 1, 1 / contrast).astype(np.float32)
+    across = 2 / (resistance[1:-1, 1:] + resistance[1:-1, :-1]) * np.float32(1.1)
+    source = (radius[1:-1, 1:-1] < 50).astype(np.float32)
+    solved = Poisson(across, across.T, 0 * source).solve(source, 300, 1e-4)
+    assert solved[100, 100] == pytest.approx(
+        source.sum() * np.log(63 / 57) / (2.2 * np.pi), rel=0.15
+    )
+
+
 def test_flow_carries_no_ink_into_or_out_of_any_place():
     pixels = ndimage.gaussian_filter(pictures.photo(128, 128), 3)
     flow = Flow(density_of(pixels, 16_000), 0)

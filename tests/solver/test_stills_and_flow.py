@@ -106,10 +106,11 @@ def test_flow_keeps_the_picture_while_dots_really_travel(pixels, limit):
     assert distances(frames[-1].position, simulation.frame(0).position).mean() > 0.6 * 0.08 * 256
 
 
-def test_flow_does_not_drain_thin_lines():
-    pixels = pictures.line_art(750, 500)
-    scores = scored(pixels, fs.Simulation(pixels, count=10_000).frame(60))
-    assert scores["tone1"] < 6 and scores["stray"] == 0
+@pytest.mark.parametrize(("width", "count"), [(750, 10_000), (3000, 20_000)])
+def test_flow_does_not_drain_thin_lines(width, count):
+    pixels = pictures.line_art(width, width * 2 // 3)
+    scores = scored(pixels, fs.Simulation(pixels, count=count).frame(60))
+    assert scores["tone1"] < 3 and scores["stray"] == 0
 
 
 def test_a_draft_moves_like_the_final():
