@@ -17,6 +17,7 @@ from .density import Density
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, prange, threaded
 from .lanes import (
+    NOTHING,
     WIDTH,
     Lanes,
     bits,
@@ -37,12 +38,13 @@ from .lanes import (
     where,
 )
 from .resample import NO_BLUR, filter_block, weights
+from .scratch import scratch
 
 CELLS = WIDTH - 1  # along a tile; neighbouring tiles share their edge nodes
 CHANNELS = 4
 LINE = WIDTH * CHANNELS
 TILE_SIZE = WIDTH * LINE
-MARGIN = WIDTH // 2  # nodes of ink around a tile
+MARGIN = 7  # nodes of ink around a tile
 PATCH = 2 * WIDTH
 DEPTH_BITS = 5
 NEWTON_STEPS = 4
@@ -89,13 +91,18 @@ def _grow_tree(density: Density, finest: float, held: float, tiles: list[Nodes])
         axes: list[np.ndarray] = []
         for count, pixels, length in zip(shape, ink.shape, density.size[::-1], strict=True):
             step = cell * pixels / length
-            origins = (step * (CELLS * t + k - MARGIN) for t in range(count) for k in (0, WIDTH))
+            origins = (step * (CELLS * block - MARGIN) for block in range(count + 1))
             axes += weights(pixels, tuple(origins), step, step, NO_BLUR)
         parents = (leaves[rows, columns] >> DEPTH_BITS) - (first - len(coarser))
         places = np.stack([rows, columns, np.where(depth < top, parents, -1)], axis=1)
+        needed = np.zeros((shape[0] + 1, shape[1] + 1), np.bool_)
+        for below, beside in np.ndindex(2, 2):
+            needed[rows + below, columns + beside] = True
+        slots = np.where(needed, needed.cumsum().reshape(needed.shape) - 1, -1)
+        blocks = scratch("ink blocks", (int(needed.sum()) * WIDTH, WIDTH), np.float32)
         nodes = np.empty((len(rows), TILE_SIZE), np.int16)
         worth = cell**2 / (density.dot_area * held)
-        _fill_tiles(ink, *axes, places, coarser, worth, nodes, wanted)
+        _fill_tiles(ink, *axes, slots, blocks, places, coarser, worth, nodes, wanted)
         leaves[rows, columns] = (first + np.arange(len(rows))) << DEPTH_BITS | depth
         tiles.append(coarser := nodes)
     return leaves
@@ -152,24 +159,43 @@ def _fill_tiles(
     down: Floats,
     left: Ints,
     across: Floats,
+    slots: np.ndarray,
+    blocks: Floats,
     places: np.ndarray,
     coarser: Nodes,
     worth: float,
     nodes: Nodes,
     refine: np.ndarray,
 ) -> None:
+    """A tile and its margin span four blocks of filtered ink, which its neighbours share."""
     batches = min(len(nodes), 64)
     for batch in prange(batches):
-        patch, rings = np.empty((PATCH, PATCH), np.float32), np.empty((64, WIDTH), np.float32)
+        for k in range(i64(batch), slots.size, batches):
+            j, i = k // slots.shape[1], k % slots.shape[1]
+            if slots[j, i] >= 0:
+                filter_block(
+                    ink, top[j], down[j], left[i], across[i], blocks, slots[j, i] * WIDTH**2
+                )
+    for batch in prange(batches):
+        patch, rings = (
+            np.empty((PATCH, PATCH), np.float32),
+            np.empty((3 * len(RADII), WIDTH), np.float32),
+        )
         exact = np.zeros((CHANNELS * WIDTH + 2, WIDTH), np.float32)
         for tile in range(i64(batch), len(nodes), batches):
             row, column, parent = places[tile, 0], places[tile, 1], places[tile, 2]
-            for part in range(4):
-                j, i = 2 * row + part // 2, 2 * column + part % 2
-                corner = (part // 2 * PATCH + part % 2) * WIDTH
-                filter_block(ink, top[j], down[j], left[i], across[i], patch, corner)
+            _assemble(blocks, slots, row, column, patch)
             _solve_tile(patch, rings, worth, row, column, exact, refine)
             _write_tile(exact, coarser, parent, row, column, nodes[tile])
+
+
+@inlined
+def _assemble(blocks: Floats, slots: np.ndarray, row: int, column: int, patch: Floats) -> None:
+    for part in range(4):
+        j, i = part // 2, part % 2
+        first, corner = slots[row + j, column + i] * WIDTH, (j * PATCH + i) * CELLS
+        for line in range(WIDTH):
+            store(patch, corner + line * PATCH, load(blocks, (first + line) * WIDTH))
 
 
 @inlined
@@ -230,10 +256,11 @@ def _sharpened(exact: Floats, channel: int, line: int) -> Lanes:
     return value - bend * (1 / 12)
 
 
-RADII = np.hypot(*np.indices((MARGIN, MARGIN))).astype(np.float32)
-RINGS = np.array(
-    [j * MARGIN + i for j in range(MARGIN) for i in range(j + 1) if RADII[j, i] < 7.7], np.int32
-)
+# Offsets in an eighth of the kernel, nearest first. Each stands for its mirror images too.
+_EIGHTH = [(j, i) for j in range(MARGIN + 1) for i in range(j + 1) if math.hypot(j, i) < 7.7]
+RINGS = np.array(sorted(_EIGHTH, key=lambda offset: math.hypot(*offset)), np.int64)
+RADII = np.hypot(*RINGS.T).astype(np.float32)
+SHARES = np.array([1 / 8 if not j else 1 / 2 if i in (0, j) else 1 for j, i in RINGS], np.float32)
 
 
 @inlined
@@ -241,27 +268,24 @@ def _solve_line(
     patch: Floats, centre: int, rings: Floats, worth: float
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Newton's method on the root of the fill, which is linear in `h` where the ink is even."""
-    for ring in RINGS:
-        j, i = ring // MARGIN, ring % MARGIN
-        held = spread(0)
-        for a, b in ((j * PATCH + i, j * PATCH - i), (i * PATCH + j, i * PATCH - j)):
-            held += load(patch, centre + a) + load(patch, centre - a)
-            held += load(patch, centre + b) + load(patch, centre - b)
-        repeats = 8 if j == 0 else 2 if i == 0 or i == j else 1
-        store(rings, ring * WIDTH, held * (WENDLAND * worth / repeats))
-
-    nearby = load(rings, 0) + load(rings, MARGIN * WIDTH) + load(rings, (MARGIN + 1) * WIDTH)
-    h = sqrt(9 * WENDLAND / max(nearby, 1e-9))  # right where the ink is even
-    h, fill = min(max(h, SMALLEST_SUPPORT), 2 * SMALLEST_SUPPORT), spread(0)
+    nearby = spread(0)
+    for ring in range(3):
+        nearby += _sum_ring(patch, centre, ring, rings)
+    h = sqrt(f32(9 / worth) / max(nearby, 1e-9))  # right where the ink is even
+    h, fill, summed = min(max(h, SMALLEST_SUPPORT), 2 * SMALLEST_SUPPORT), spread(0), 3
     for step in range(NEWTON_STEPS + 1):
+        reach = greatest(h)
+        while summed < len(RADII) and item(RADII, summed) < reach:
+            _sum_ring(patch, centre, summed, rings)
+            summed += 1
         fill, slope, inverse = spread(0), spread(0), 1 / h
-        for ring in RINGS:
+        for ring in range(summed):
             q = inverse * item(RADII, ring)
-            t = max(1 - q, 0)
-            cubed = t * t * t * load(rings, ring * WIDTH)
-            fill += cubed * t * (1 + 4 * q)
-            slope += cubed * q * q
-        fill = max(fill, 1e-6)
+            t = max(1 - q, NOTHING)
+            cubed = t * t * (t * load(rings, 3 * ring * WIDTH))
+            fill += cubed * (t * (1 + 4 * q))
+            slope += cubed * (q * q)
+        fill, slope = max(fill * (WENDLAND * worth), 1e-6), slope * (WENDLAND * worth)
         better = h * (1 + (sqrt(fill) - fill) / max(10 * slope, 1e-9))
         better = min(max(better, SMALLEST_SUPPORT), 2 * SMALLEST_SUPPORT)
         if step == NEWTON_STEPS or greatest((better - h) * (better - h)) < 1e-3:
@@ -270,14 +294,27 @@ def _solve_line(
 
     pull_x = pull_y = spread(0)
     inverse = 1 / h
-    for j in range(MARGIN):
-        for i in range(MARGIN):
-            if item(RADII, j * MARGIN + i) < 7.7:
-                t = max(1 - inverse * item(RADII, j * MARGIN + i), 0)
-                a, b = j * PATCH + i, j * PATCH - i
-                falling = load(patch, centre + a) - load(patch, centre - a)
-                rising = load(patch, centre - b) - load(patch, centre + b)
-                cubed = t * t * t
-                pull_x += cubed * (falling + rising) * (i if j else i / 2)
-                pull_y += cubed * (falling - rising) * (j if i else j / 2)
+    for ring in range(summed):
+        t = max(1 - inverse * item(RADII, ring), NOTHING)
+        pull_x += t * t * t * load(rings, (3 * ring + 1) * WIDTH)
+        pull_y += t * t * t * load(rings, (3 * ring + 2) * WIDTH)
     return h, pull_x * (WENDLAND_SLOPE * worth), pull_y * (WENDLAND_SLOPE * worth), fill
+
+
+@inlined
+def _sum_ring(patch: Floats, centre: int, ring: int, rings: Floats) -> Lanes:
+    """The ink on a ring. It is stored too, with its moments along x and y."""
+    held = along_x = along_y = spread(0)
+    for flipped in range(2):
+        j, i = item(RINGS, 2 * ring + flipped), item(RINGS, 2 * ring + 1 - flipped)
+        below, above = centre + j * PATCH, centre - j * PATCH
+        a, b = load(patch, below + i), load(patch, below - i)
+        c, d = load(patch, above + i), load(patch, above - i)
+        held += (a + b) + (c + d)
+        along_x += ((a - d) + (c - b)) * i
+        along_y += ((a - d) - (c - b)) * j
+    share = item(SHARES, ring)
+    store(rings, 3 * ring * WIDTH, held * share)
+    store(rings, (3 * ring + 1) * WIDTH, along_x * share)
+    store(rings, (3 * ring + 2) * WIDTH, along_y * share)
+    return held * share

@@ -17,6 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 WIDTH = 16
+NOTHING = 1e-9  # a maximum with 0 itself compiles to two instructions
 Lanes = Any  # for annotations: these values exist only inside kernels
 
 _F32, _I32, _BIT = ir.FloatType(), ir.IntType(32), ir.IntType(1)

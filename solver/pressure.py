@@ -32,13 +32,12 @@ from .dots import Floats, Ints
 from .grids import sample_vectors
 from .ink_field import WENDLAND, WENDLAND_SLOPE, InkField, Nodes, prefetch_ink, sample_ink
 from .jit import i64, inlined, prange, threaded
-from .lanes import WIDTH, Lanes, item, rough_sqrt, spread, to_floats, to_ints, where
+from .lanes import NOTHING, WIDTH, Lanes, item, rough_sqrt, spread, to_floats, to_ints, where
 from .neighbours import Neighbours, images, mirrored
 
 SELF_BIAS = 1.011  # summed over true density, for evenly spaced dots
 AHEAD = 6  # blocks, whose ink is already being fetched
 FASTEST = 0.4  # local spacings a step
-NOTHING = 1e-9  # a maximum with 0 itself compiles to two instructions
 
 
 class Gains(NamedTuple):
