@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .dots import Floats
-from .jit import f32, kernel, read_only
+from .jit import f32, i64, inlined, prange, read_only, threaded
+from .lanes import item
 from .picture import Pixels
 from .settings import Settings
 
@@ -57,37 +58,59 @@ def _ink(pixels: Pixels, table: Floats, shrink: int) -> Floats:
     return ink
 
 
-@kernel
+@threaded
 def _accumulate(rows: Pixels, channels: int, scale: float, table: Floats, ink: Floats) -> None:
-    height, width = rows.shape[0], rows.shape[1] // channels
-    tall, wide = ink.shape[0] / height, ink.shape[1] / width
-    line, summed = np.empty(width, np.float32), np.zeros(width, np.float32)
-    red, green, blue = [f32(share * scale * GREYS) for share in (0.2126, 0.7152, 0.0722)]
+    batches = min(len(ink), 16)
+    for batch in prange(batches):
+        lines = np.empty((2, rows.shape[1] // channels), np.float32)
+        for cell in range(i64(batch) * len(ink) // batches, (i64(batch) + 1) * len(ink) // batches):
+            if ink.size * channels == rows.size:
+                _read_line(rows[cell], channels, scale, table, ink[cell])
+            else:
+                _average_lines(rows, channels, scale, table, cell, lines[0], lines[1], ink)
+
+
+@inlined
+def _read_line(row: Pixels, channels: int, scale: float, table: Floats, line: Floats) -> None:
+    unit = scale * GREYS
+    red, green, blue = f32(0.2126 * unit), f32(0.7152 * unit), f32(0.0722 * unit)
     to_green, to_blue = (1, 2) if channels > 2 else (0, 0)
-    cell = 0
-    for y in range(height):
-        row = rows[y]
+    for x in range(len(line)):
+        at = x * channels
+        grey = red * item(row, at) + green * item(row, at + to_green)
+        line[x] = table[np.uint32(grey + blue * item(row, at + to_blue) + f32(0.5))]
+    if channels % 2 == 0:
+        for x in range(len(line)):
+            line[x] *= f32(item(row, x * channels + channels - 1) * scale)
+
+
+@inlined
+def _average_lines(
+    rows: Pixels,
+    channels: int,
+    scale: float,
+    table: Floats,
+    cell: int,
+    line: Floats,
+    summed: Floats,
+    ink: Floats,
+) -> None:
+    """Into one row of cells. Overlaps are counted in whole numbers, so that blank stays blank."""
+    height, width, (tall, wide) = len(rows), len(line), ink.shape
+    for x in range(width):
+        summed[x] = 0
+    for y in range(cell * height // tall, ((cell + 1) * height + tall - 1) // tall):
+        _read_line(rows[y], channels, scale, table, line)
+        share = f32(
+            (min((y + 1) * tall, (cell + 1) * height) - max(y * tall, cell * height)) / height
+        )
         for x in range(width):
-            at = np.uintp(x * channels)
-            grey = red * row[at] + green * row[at + np.uintp(to_green)]
-            grey += blue * row[at + np.uintp(to_blue)]
-            line[x] = table[np.uint32(grey + f32(0.5))]
-        if channels % 2 == 0:
-            for x in range(width):
-                line[x] *= f32(row[np.uintp(x * channels + channels - 1)] * scale)
-        if ink.size == height * width:
-            for x in range(width):
-                ink[y, x] = line[x]
-            continue
-        inside = f32(min(tall, cell + 1 - y * tall))
-        for x in range(width):
-            summed[x] += inside * line[x]
-        if (y + 1) * ink.shape[0] >= (cell + 1) * height:
-            for x in range(width):
-                left = x * ink.shape[1] // width
-                share = min(wide, left + 1 - x * wide)
-                ink[cell, left] += share * summed[x]
-                if (x + 1) * ink.shape[1] > (left + 1) * width:
-                    ink[cell, left + 1] += (wide - share) * summed[x]
-                summed[x] = line[x] * max(tall - inside, 0) * ((y + 1) * ink.shape[0] % height > 0)
-            cell += 1
+            summed[x] += share * line[x]
+    column, room = 0, width
+    for x in range(width):
+        ink[cell, column] += f32(min(wide, room) / width) * summed[x]
+        room -= wide
+        if room <= 0 and column + 1 < wide:
+            column += 1
+            ink[cell, column] = f32(-room / width) * summed[x]
+            room += width

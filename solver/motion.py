@@ -79,7 +79,7 @@ def motion(last: Floats, now: Floats) -> Motion:
     faded = last * np.median(ratios[:: len(ratios) // 4096 + 1]) if len(ratios) else last
     u, v = _coarse_to_fine(faded, now)
     moved = _warped(faded, u, v)
-    along_y, along_x = (np.gradient(now, axis=axis) for axis in range(2))
+    along_y, along_x = _gradient(now)
     pan = [np.full_like(now, _dominant(*pair)) for pair in ((u, along_x), (v, along_y))]
     local, resting, panned = ((now - other) ** 2 for other in (moved, faded, _warped(faded, *pan)))
     # Enough distortion explains anything, even a dissolve.
@@ -96,7 +96,7 @@ def motion(last: Floats, now: Floats) -> Motion:
 
 
 def _strain(u: Floats, v: Floats) -> Floats:
-    return np.abs([*np.gradient(u), *np.gradient(v)]).sum(axis=0)
+    return (abs(_gradient(u)) + abs(_gradient(v))).sum(axis=0)
 
 
 def _dominant(speed: Floats, slope: Floats) -> float:
@@ -112,7 +112,7 @@ def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
     else:
         coarse = _coarse_to_fine(*(blurred(grid, 2)[::2, ::2].copy() for grid in (last, now)))
         u, v = (2 * blurred(c.repeat(2, 0).repeat(2, 1)[:rows, :columns], 2) for c in coarse)
-    along_y, along_x = (np.gradient(now, axis=axis) for axis in range(2))
+    along_y, along_x = _gradient(now)
     xx, xy, yy = (
         blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2)
     )
@@ -139,4 +139,20 @@ def _warped(grid: Floats, u: Floats, v: Floats) -> Floats:
             upper = grid[b, a] + (grid[b, a + 1] - grid[b, a]) * x
             lower = grid[b + 1, a] + (grid[b + 1, a + 1] - grid[b + 1, a]) * x
             out[j, i] = upper + (lower - upper) * y
+    return out
+
+
+@kernel
+def _gradient(grid: Floats) -> Floats:
+    """As `np.gradient`, which takes several times as long on grids this small."""
+    rows, columns = grid.shape
+    out = np.empty((2, rows, columns), np.float32)
+    for j in range(rows):
+        up, down, row = max(j - 1, 0), min(j + 1, rows - 1), grid[j]
+        per_row = f32(1 / (down - up))
+        for i in range(columns):
+            out[0, j, i] = (grid[down, i] - grid[up, i]) * per_row
+        for i in range(columns - 2):
+            out[1, j, i + 1] = (row[i + 2] - row[i]) * f32(0.5)
+        out[1, j, 0], out[1, j, -1] = row[1] - row[0], row[-1] - row[-2]
     return out
