@@ -109,7 +109,7 @@ def on_the_command_line(feature: Feature, folder: Path, count: int) -> float:
     )
 
 
-def everything(counts: Sequence[int] = (5000, 100_000, 1_000_000)) -> Iterator[object]:
+def everything(counts: Sequence[int] = (5000, 100_000, 250_000, 1_000_000)) -> Iterator[object]:
     with tempfile.TemporaryDirectory() as name:
         make_files(folder := Path(name))
         for count in counts:

@@ -83,6 +83,21 @@ def hard_pictures(count: int = 250_000) -> Iterator[Timing]:
             yield Timing(f"{name}, {job}", ours, "a photograph", photo)
 
 
+def adaptive() -> Iterator[Timing]:
+    """Means, since dots split and merge on only some frames."""
+
+    def mean_frame(count: int, levels: int) -> float:
+        flow = fs.Simulation(
+            peers.standard_picture("horse"), count=count, levels=levels, memory_mb=0
+        )
+        flow.frame(6)
+        return min(best(lambda k=k: flow.frame(k), 1) for k in (24, 42, 60)) / 18
+
+    for count in (40_000, 400_000):
+        name = f"flowing horse, {count:,} dots, one size"
+        yield Timing(name, mean_frame(count, 0), "3 levels", mean_frame(count, 3))
+
+
 def scaling() -> Iterator[object]:
     small, large = apart(100_000), apart(1_000_000)
     for k, job in enumerate(("still", "flowing frame")):
@@ -102,4 +117,5 @@ def everything() -> Iterator[object]:
     with tempfile.TemporaryDirectory() as folder:
         yield from against_peers(Path(folder))
     yield from hard_pictures()
+    yield from adaptive()
     yield from scaling()
