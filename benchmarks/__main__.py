@@ -1,4 +1,4 @@
-"""Every benchmark, or the parts named. Run it alone: all of it takes about half an hour.
+"""Every benchmark, or the parts named. Run it alone: all of it takes about 20 minutes.
 
 python3 tools/run.py -m benchmarks [targets] [quality] [features] [blender] [files]
 """
