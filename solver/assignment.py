@@ -6,18 +6,8 @@ import numpy as np
 
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, kernel, prange, threaded
-from .lanes import (
-    WIDTH,
-    bits,
-    gather4,
-    item,
-    least,
-    load,
-    lowest_bit,
-    spread,
-    store,
-    where,
-)
+from .lane_memory import gather4, item, load, store
+from .lanes import WIDTH, bits, least, lowest_bit, spread, where
 
 GROUP = 64
 CHOICES = 2 * WIDTH  # goals that a bidder considers

@@ -8,20 +8,8 @@ from .density import Size
 from .dots import Floats, Ints
 from .hilbert import curve_order
 from .jit import f32, i64, inlined, prange, read_only, threaded
-from .lanes import (
-    WIDTH,
-    Lanes,
-    gather,
-    gather2,
-    item,
-    lane_numbers,
-    load,
-    magnitude,
-    spread,
-    sqrt,
-    store,
-    to_floats,
-)
+from .lane_memory import gather, gather2, item, load, store
+from .lanes import WIDTH, Lanes, lane_numbers, magnitude, spread, sqrt, to_floats
 from .neighbours import Neighbours, find_neighbours
 from .scratch import scratch
 from .swarm import Swarm

@@ -20,7 +20,8 @@ from .density import Density
 from .dots import Floats, Ints
 from .grids import corner_means, sample_vectors, slopes
 from .jit import f32, i64, inlined, prange, threaded
-from .lanes import WIDTH, Lanes, exp2, item, log2, spread, sqrt
+from .lane_memory import item
+from .lanes import WIDTH, Lanes, exp2, log2, spread, sqrt
 from .neighbours import images, mirrored
 from .resample import TENT, resized
 from .settings import Settings

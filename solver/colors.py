@@ -7,7 +7,8 @@ import numpy as np
 from .density import Size
 from .dots import RGB_BITS, RGB_MASK, RGB_STEPS, Floats, Ints
 from .jit import f32, i64, inlined, kernel, prange, read_only, threaded
-from .lanes import WIDTH, Lanes, blend4, gather2, lane_numbers, store, to_floats, to_ints
+from .lane_memory import blend4, gather2, store
+from .lanes import WIDTH, Lanes, lane_numbers, to_floats, to_ints
 from .picture import Pixels
 
 SAMPLES = 2  # pixels read along each side of a cell

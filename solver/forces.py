@@ -10,20 +10,8 @@ from .cue import FORCE_KINDS, Force
 from .dots import Floats
 from .grids import sample_vectors
 from .jit import i64, inlined, prange, read_only, threaded
-from .lanes import (
-    WIDTH,
-    Lanes,
-    exp2,
-    floor,
-    gather2,
-    interleave,
-    lane_numbers,
-    log2,
-    spread,
-    sqrt,
-    store,
-    where,
-)
+from .lane_memory import gather2, interleave, store
+from .lanes import WIDTH, Lanes, exp2, floor, lane_numbers, log2, spread, sqrt, where
 
 FORCE, WIND, VORTEX, TURBULENCE, DRAG = range(len(FORCE_KINDS))
 STRONGEST = 1e9  # far past what the speed limit lets through, and far below overflow

@@ -9,24 +9,8 @@ import numpy as np
 from .density import Size
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, kernel, prange, read_only, thread_count, threaded
-from .lanes import (
-    WIDTH,
-    Lanes,
-    bits,
-    gather,
-    gather2,
-    gather4,
-    interleave,
-    item,
-    lane_numbers,
-    load,
-    lowest_bit,
-    outer4,
-    spread,
-    store,
-    to_floats,
-    to_ints,
-)
+from .lane_memory import gather, gather2, gather4, interleave, item, load, outer4, store
+from .lanes import WIDTH, Lanes, bits, lane_numbers, lowest_bit, spread, to_floats, to_ints
 from .scratch import scratch
 
 STRIP_CELLS = 65_536  # whose sums stay in the processor's cache

@@ -6,7 +6,8 @@ import numpy as np
 
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, prange, read_only, thread_count, threaded
-from .lanes import WIDTH, gather, gather2, item, lane_numbers, store, to_ints
+from .lane_memory import gather, gather2, item, store
+from .lanes import WIDTH, lane_numbers, to_ints
 from .scratch import scratch
 
 # For each of the curve's four orientations, in the order of travel: the quarter, as 2 * y + x, and

@@ -6,7 +6,7 @@ import numpy as np
 
 from .dots import Floats
 from .jit import f32, i64, inlined, prange, read_only, threaded
-from .lanes import item
+from .lane_memory import item
 from .picture import Pixels
 from .settings import Settings
 

@@ -16,23 +16,17 @@ from numpy.typing import NDArray
 from .density import Density
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, prange, threaded
+from .lane_memory import blend4, gather, interleave, item, load, prefetch, store
 from .lanes import (
     NOTHING,
     WIDTH,
     Lanes,
     bits,
-    blend4,
     floor,
-    gather,
     greatest,
-    interleave,
-    item,
     lane_numbers,
-    load,
-    prefetch,
     spread,
     sqrt,
-    store,
     to_floats,
     to_ints,
     where,

@@ -9,7 +9,7 @@ import numpy as np
 
 from .dots import Floats
 from .jit import f32, inlined, kernel
-from .lanes import item
+from .lane_memory import item
 
 DAMPING = 0.8  # of Jacobi's method, which vectorises where Gauss-Seidel doesn't
 COARSE_SHARE = 0.6  # of the fine faces' sum; 1/2 is right for even k, and 1 is always safe

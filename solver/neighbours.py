@@ -12,19 +12,8 @@ import numpy as np
 
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, kernel, prange, threaded
-from .lanes import (
-    WIDTH,
-    Lanes,
-    bits,
-    count_bits,
-    greatest,
-    item,
-    least,
-    load,
-    lowest_bit,
-    spread,
-    store,
-)
+from .lane_memory import item, load, store
+from .lanes import WIDTH, Lanes, bits, count_bits, greatest, least, lowest_bit, spread
 from .scratch import scratch
 
 BATCH = 32  # blocks that one thread lists in a row, into one stretch of memory

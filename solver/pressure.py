@@ -32,7 +32,8 @@ from .dots import Floats, Ints
 from .grids import sample_vectors
 from .ink_field import WENDLAND, WENDLAND_SLOPE, InkField, Nodes, prefetch_ink, sample_ink
 from .jit import i64, inlined, prange, threaded
-from .lanes import NOTHING, WIDTH, Lanes, item, rough_sqrt, spread, to_floats, to_ints, where
+from .lane_memory import item
+from .lanes import NOTHING, WIDTH, Lanes, rough_sqrt, spread, to_floats, to_ints, where
 from .neighbours import Neighbours, images, mirrored
 
 SELF_BIAS = 1.011  # summed over true density, for evenly spaced dots

@@ -9,7 +9,8 @@ import numpy as np
 
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, prange, threaded
-from .lanes import WIDTH, item, load, spread, store
+from .lane_memory import item, load, store
+from .lanes import WIDTH, spread
 
 # Filters, by their variance in cells squared. A negative one cancels a blur that comes later.
 B_SPLINE = 1 / 3

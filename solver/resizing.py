@@ -15,7 +15,7 @@ from .cue import Point
 from .density import Size
 from .dots import Floats, Ints
 from .jit import i64, inlined, kernel, read_only
-from .lanes import item
+from .lane_memory import item
 from .rows import cells_of
 from .swarm import Swarm
 

@@ -9,7 +9,7 @@ import numpy as np
 from .density import Size
 from .dots import Floats
 from .jit import f32, inlined, kernel, read_only
-from .lanes import item
+from .lane_memory import item
 
 
 def scaled(vectors: Floats, factor: Floats | float) -> Floats:

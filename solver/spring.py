@@ -8,7 +8,8 @@ import numpy as np
 
 from .dots import Floats
 from .jit import i64, inlined, prange, read_only, threaded
-from .lanes import WIDTH, Lanes, gather, gather2, interleave, lane_numbers, magnitude, sqrt, where
+from .lane_memory import gather, gather2, interleave
+from .lanes import WIDTH, Lanes, lane_numbers, magnitude, sqrt, where
 
 YIELD = 0.15  # widths a second squared: a force this strong halves the spring's rate
 SOFTEST = 0.2  # of that rate

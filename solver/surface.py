@@ -14,7 +14,7 @@ import numpy as np
 from .density import Size
 from .dots import Floats, Ints
 from .jit import f32, i64, inlined, kernel, prange, read_only, threaded
-from .lanes import item
+from .lane_memory import item
 from .motion import blurred
 from .rows import cells_of, lengths
 
