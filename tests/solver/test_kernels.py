@@ -21,6 +21,7 @@ from flowing_stipple.solver.ink import ink_of
 from flowing_stipple.solver.ink_field import ink_field
 from flowing_stipple.solver.jostle import NO_FAR
 from flowing_stipple.solver.matching import matched
+from flowing_stipple.solver.motion import _gradient
 from flowing_stipple.solver.multigrid import Poisson
 from flowing_stipple.solver.seeding import seeded
 from flowing_stipple.solver.settings import Settings
@@ -204,6 +205,12 @@ def test_multigrid_holds_where_a_thin_ring_insulates_an_island(contrast):
     assert solved[100, 100] == pytest.approx(
         source.sum() * np.log(63 / 57) / (2.2 * np.pi), rel=0.15
     )
+
+
+@given(seeds, st.integers(2, 40), st.integers(2, 40))
+def test_the_optical_flows_gradient_is_numpys(seed, rows, columns):
+    grid = np.random.default_rng(seed).random((rows, columns), np.float32)
+    assert np.allclose(_gradient(grid), np.gradient(grid), atol=1e-6)
 
 
 def test_flow_carries_no_ink_into_or_out_of_any_place():
