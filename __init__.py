@@ -25,19 +25,19 @@ if TYPE_CHECKING:
     from .solver.model.dots import Dots as Dots
     from .solver.model.errors import StippleError as StippleError
     from .solver.model.errors import StippleWarning as StippleWarning
-    from .solver.model.force import Force as Force
-    from .solver.model.frame_input import Curve as Curve
-    from .solver.model.frame_input import Region as Region
+    from .solver.model.inputs.force import Force as Force
+    from .solver.model.inputs.frame_input import Curve as Curve
+    from .solver.model.inputs.frame_input import Region as Region
 
 _MODULE_OF = {
-    "Curve": ".solver.model.frame_input",
+    "Curve": ".solver.model.inputs.frame_input",
     "Dots": ".solver.model.dots",
     "Footage": ".files.read.footage",
-    "Force": ".solver.model.force",
+    "Force": ".solver.model.inputs.force",
     "Mesh": ".files.mesh",
     "Morph": ".files.morph",
     "Placed": ".files.morph",
-    "Region": ".solver.model.frame_input",
+    "Region": ".solver.model.inputs.frame_input",
     "Simulation": ".files.api",
     "StippleError": ".solver.model.errors",
     "StippleWarning": ".solver.model.errors",

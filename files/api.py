@@ -16,15 +16,15 @@ import numpy as np
 from ..solver.image.auto_levels import auto_levels as found_levels
 from ..solver.model.dots import Dots
 from ..solver.model.errors import StippleError, StippleWarning, within
-from ..solver.model.force import Force
-from ..solver.model.frame_input import Area, Curve, FrameInput, Point, Region
 from ..solver.model.history import knot_step, with_trail
-from ..solver.model.on_mesh import refuse_unfit
-from ..solver.model.picture import Picture
-from ..solver.model.placement import checked_canvas
-from ..solver.model.relevance import notes
+from ..solver.model.inputs.force import Force
+from ..solver.model.inputs.frame_input import Area, Curve, FrameInput, Point, Region
+from ..solver.model.inputs.on_mesh import refuse_unfit
+from ..solver.model.inputs.picture import Picture
+from ..solver.model.inputs.placement import checked_canvas
+from ..solver.model.inputs.relevance import notes
+from ..solver.model.inputs.sources import Clip, Slot, Sources
 from ..solver.model.settings import SPECS, Settings, checked
-from ..solver.model.sources import Clip, Slot, Sources
 from .inks import with_inks_implied
 from .keyframes import is_animated, track, whole_frame
 from .look import presets

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..solver.model.errors import StippleError
-from ..solver.model.mesh import Array, Model, Space, check_triangles
-from ..solver.model.picture import Picture
-from ..solver.model.sources import Clip
+from ..solver.model.inputs.mesh import Array, Model, Space, check_triangles
+from ..solver.model.inputs.picture import Picture
+from ..solver.model.inputs.sources import Clip
 
 
 class Mesh:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..solver.model.errors import StippleError, within
-from ..solver.model.placement import Placement, checked_fit, checked_position, checked_scale
+from ..solver.model.inputs.placement import Placement, checked_fit, checked_position, checked_scale
 from .keyframes import is_animated, track, whole_frame
 from .mesh import Mesh
 from .read.footage import Footage, opened

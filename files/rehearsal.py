@@ -17,8 +17,8 @@ import numpy as np
 
 from ..solver.model.dots import Dots
 from ..solver.model.errors import StippleWarning
-from ..solver.model.force import Force
-from ..solver.model.frame_input import Curve, Region
+from ..solver.model.inputs.force import Force
+from ..solver.model.inputs.frame_input import Curve, Region
 from ..solver.model.settings import SPECS
 from ..solver.model.spec import Spec
 from .api import Simulation, auto_levels

@@ -14,7 +14,7 @@ from ..scene.playback.player import player_of
 from ..scene.setup.stage import fill_frame, preview_in, set_stage
 from ..scene.setup.title import STAY_SECONDS, toggle_size_lock
 from ..solver.model.errors import StippleError
-from ..solver.model.mesh import Model
+from ..solver.model.inputs.mesh import Model
 from ..solver.model.spec import MAX_INKS
 from .base import OnStipple, viewport_of
 

@@ -13,8 +13,8 @@ from functools import cache
 from .dynamics.free_particles import is_disturbed
 from .frame_cache import Budget
 from .model.dots import Dots
-from .model.frame_input import FrameInput, InputAt
 from .model.history import knot_step, with_trail
+from .model.inputs.frame_input import FrameInput, InputAt
 from .model.settings import SPECS, Settings
 from .model.work import Work
 from .timeline import Timeline

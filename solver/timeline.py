@@ -22,8 +22,8 @@ from .fields.picture_cache import PictureCache
 from .frame_cache import Budget as Budget
 from .frame_cache import Entry
 from .model.dots import Dots
-from .model.frame_input import FrameInput
-from .model.relevance import without_idle_settings
+from .model.inputs.frame_input import FrameInput
+from .model.inputs.relevance import without_idle_settings
 from .model.settings import SPECS
 from .model.work import Work
 

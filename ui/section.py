@@ -8,7 +8,7 @@ from bpy.types import Context, Panel
 from ..operators.add import TAB
 from ..scene.data.model_slots import models_of
 from ..scene.data.properties import is_stipple
-from ..solver.model.on_mesh import APPLY
+from ..solver.model.inputs.on_mesh import APPLY
 from ..solver.model.settings import SPECS
 
 CHARACTER_WIDTH = 7.5  # pixels, at an interface scale of 1

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from ...solver.model.errors import StippleError
-from ...solver.model.placement import FITS
+from ...solver.model.inputs.placement import FITS
 
 PLACING = ("fit", "position", "scale")
 

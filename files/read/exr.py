@@ -13,7 +13,7 @@ import OpenEXR
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from .color import REC_709, from_primaries
 from .disk import unreadable
 from .pixels import from_linear

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...solver.model.errors import StippleError, within
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.picture import Picture
 from ..keyframes import whole_frame
 from .motion import GivenMotion, of_render
 from .pictures import PathLike, PictureLike, as_picture, is_animated, kind_of

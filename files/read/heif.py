@@ -9,7 +9,7 @@ import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
 
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from . import raster
 from .color import from_profile, from_tags, is_foreign
 from .pixels import array_of, straight

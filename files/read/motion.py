@@ -11,7 +11,7 @@ import numpy as np
 
 from ...solver.model.dots import Floats
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.picture import Picture
 from .pictures import read_vectors
 
 UNKNOWN = np.empty((0, 0, 3), np.float32)

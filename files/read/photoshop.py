@@ -11,7 +11,7 @@ from psd_tools import PSDImage
 from psd_tools.api.utils import has_transparency
 from psd_tools.constants import ColorMode, Resource
 
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from ...solver.model.srgb import to_display
 from .color import from_lab, from_profile
 from .disk import unreadable

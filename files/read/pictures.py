@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 from numpy.typing import ArrayLike
 
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import Picture, Pixels, as_pixels
+from ...solver.model.inputs.picture import Picture, Pixels, as_pixels
 from . import raster, svg
 from .disk import damaged, file_key
 from .libraries import vips

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 from PIL.WebPImagePlugin import WebPImageFile
 
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from .color import from_profile
 from .pixels import upright
 

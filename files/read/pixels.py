@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...solver.model.picture import Pixels
+from ...solver.model.inputs.picture import Pixels
 from ...solver.model.srgb import to_display
 from .libraries import ffmpeg, vips
 

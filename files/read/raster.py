@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from .color import from_profile, from_tags, is_foreign
 from .libraries import vips
 from .pixels import array_of, upright

@@ -12,7 +12,7 @@ from PIL import ExifTags
 from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
-from ...solver.model.picture import check_size
+from ...solver.model.inputs.picture import check_size
 from . import raster
 from .color import from_lab, from_profile
 from .disk import unreadable

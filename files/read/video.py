@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import Picture, Pixels, check_size
+from ...solver.model.inputs.picture import Picture, Pixels, check_size
 from .disk import check_whole, damaged, file_key, unreadable
 from .libraries import ffmpeg
 from .video_frame import Presenter

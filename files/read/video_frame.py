@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.model.picture import Pixels, as_pixels, check_size
+from ...solver.model.inputs.picture import Pixels, as_pixels, check_size
 from .color import frame_in_srgb, from_profile, is_foreign
 from .libraries import ffmpeg
 from .pixels import filter_graph, from_linear, upright

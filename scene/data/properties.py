@@ -20,7 +20,7 @@ from bpy.props import (
 from bpy.types import Collection, Image, Object, PropertyGroup, Scene
 
 from ...solver.model.errors import StippleError
-from ...solver.model.placement import FITS, MAX_OFFSET, MAX_SIDE, SCALES
+from ...solver.model.inputs.placement import FITS, MAX_OFFSET, MAX_SIDE, SCALES
 from ...solver.model.settings import SPECS, checked
 from ..output.inks import match_material, match_paper
 from ..output.nodes import ROLE

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 from ...files.look import presets
 from ...files.look.options import OPTIONS
 from ...solver.model.errors import StippleError
-from ...solver.model.relevance import DEFAULTS
+from ...solver.model.inputs.relevance import DEFAULTS
 from ...solver.model.settings import SPECS
 from ..output.dot_nodes import dots_group
 from ..output.inks import paper_of, papers_of

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from mathutils.geometry import interpolate_bezier
 from numpy.typing import NDArray
 
-from ...solver.model.frame_input import Curve
+from ...solver.model.inputs.frame_input import Curve
 
 STEPS = 12  # from one control point to the next
 

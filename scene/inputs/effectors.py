@@ -12,8 +12,8 @@ from mathutils import Matrix, Vector
 from numpy.typing import NDArray
 
 from ...solver.model.errors import StippleError
-from ...solver.model.frame_input import Region
-from ...solver.model.mesh import Solid, Space
+from ...solver.model.inputs.frame_input import Region
+from ...solver.model.inputs.mesh import Solid, Space
 from .. import canvas
 from ..data.model_slots import models_of
 from .curves import curves_of

@@ -11,7 +11,7 @@ from bpy.types import Image, Object
 
 from ...files.read.footage import Footage
 from ...files.read.sequence import Numbering
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.picture import Picture
 from ..data.clock import Clock
 from .file_versions import FileVersion, FrameKey
 from .images import path_of

@@ -9,7 +9,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...solver.model.errors import StippleError
-from ...solver.model.force import FORCE_KINDS, SHAPES, Force
+from ...solver.model.inputs.force import FORCE_KINDS, SHAPES, Force
 
 MOST_DRAG = 2.0  # Blender's particles feel no more, linear or quadratic
 

@@ -23,7 +23,7 @@ from ...files.read.color import from_profile
 from ...files.read.pictures import Drawing, StoredForm, kind_of_bytes, read_pixels, stored_form
 from ...files.read.pixels import from_linear, upright
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import Picture, Pixels, as_pixels, check_size
+from ...solver.model.inputs.picture import Picture, Pixels, as_pixels, check_size
 from .file_versions import FileVersion
 from .text import TextShape
 

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from ...solver.model.errors import StippleError
 from ...solver.model.inks import LUMINANCE
-from ...solver.model.mesh import Array, Lamp, Model, affine, check_triangles
-from ...solver.model.sources import Clip
+from ...solver.model.inputs.mesh import Array, Lamp, Model, affine, check_triangles
+from ...solver.model.inputs.sources import Clip
 from .. import canvas, hidden
 from ..data.model_slots import MODEL_TYPES
 from ..data.properties import is_stipple

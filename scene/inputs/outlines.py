@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...solver.model.region import Segments
+from ...solver.model.inputs.region import Segments
 
 FLAT = 0.02  # pixels: a thinner object is a flat shape, and one that is this near touches
 WELD = 4096  # steps to a pixel, within which points are one

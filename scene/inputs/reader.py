@@ -8,13 +8,13 @@ from bpy.types import Depsgraph, Image, Object, Scene
 
 from ...files.read.pictures import Drawing, fine_enough
 from ...solver.model.errors import StippleError
-from ...solver.model.frame_input import FrameInput
-from ...solver.model.mesh import SIDE, Space, affine
-from ...solver.model.picture import Picture
-from ...solver.model.placement import Placement
+from ...solver.model.inputs.frame_input import FrameInput
+from ...solver.model.inputs.mesh import SIDE, Space, affine
+from ...solver.model.inputs.picture import Picture
+from ...solver.model.inputs.placement import Placement
+from ...solver.model.inputs.sources import Clip, Slot, Sources
 from ...solver.model.response import fineness
 from ...solver.model.settings import SPECS, Settings
-from ...solver.model.sources import Clip, Slot, Sources
 from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock

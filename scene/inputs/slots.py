@@ -8,7 +8,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...solver.model.placement import FITTED, Placement
+from ...solver.model.inputs.placement import FITTED, Placement
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
 

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 from ...solver.model.errors import StippleError
-from ...solver.model.picture import Pixels
+from ...solver.model.inputs.picture import Pixels
 from .. import canvas
 from .effectors import vertex_positions
 

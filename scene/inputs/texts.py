@@ -12,7 +12,7 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 from ...solver.model.dots import Size
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.picture import Picture
 from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock

@@ -15,8 +15,8 @@ from weakref import WeakKeyDictionary
 
 from bpy.types import Object
 
-from ...solver.model.mesh import Model
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.mesh import Model
+from ...solver.model.inputs.picture import Picture
 from ..inputs.file_versions import FileVersion, FrameKey, content_hash
 from ..inputs.reader import InputReader
 from . import fingerprint_format_1

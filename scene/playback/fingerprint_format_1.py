@@ -10,8 +10,8 @@ import hashlib
 import math
 from typing import Any
 
-from ...solver.model.frame_input import Region
-from ...solver.model.picture import Picture
+from ...solver.model.inputs.frame_input import Region
+from ...solver.model.inputs.picture import Picture
 from .. import canvas
 from ..inputs.file_versions import FrameKey
 from ..inputs.footage import ImageFootage

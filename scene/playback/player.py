@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...solver.model.dots import Dots
-from ...solver.model.relevance import notes
+from ...solver.model.inputs.relevance import notes
 from ..inputs.reader import InputReader
 from ..output.extras import NO_EXTRAS, Extras
 from ..output.mesh import MeshWriter

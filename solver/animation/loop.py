@@ -16,8 +16,8 @@ from ..backend.jit import f32
 from ..dynamics.free_particles import is_disturbed
 from ..fields.frame import Frame
 from ..fields.target import Target
+from ..model.inputs.periodic import alike, why_open
 from ..model.particles import Particles
-from ..model.periodic import alike, why_open
 from ..numerics.matching import paired
 from ..numerics.vectors import bounced, lengths
 from ..population import growth

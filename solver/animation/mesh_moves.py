@@ -10,7 +10,7 @@ import numpy as np
 from ..backend.jit import f32
 from ..fields.frame import Frame
 from ..model.dots import Ints
-from ..model.mesh import Model
+from ..model.inputs.mesh import Model
 from ..model.particles import Particles, Shares
 from ..model.work import finished
 from ..sph.pressure import Gains

@@ -8,7 +8,7 @@ from ..backend.jit import f32
 from ..fields.flow import blend_for
 from ..fields.frame import Frame
 from ..model.dots import Floats
-from ..model.mesh import Model
+from ..model.inputs.mesh import Model
 from ..model.particles import Particles
 from ..sph.row_directions import rows_key
 from ..surface.cache import MeshCache

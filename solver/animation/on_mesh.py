@@ -20,7 +20,7 @@ from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..model.dots import Dots, Floats, Ints
 from ..model.errors import StippleError
-from ..model.mesh import SIDE, Model, Space
+from ..model.inputs.mesh import SIDE, Model, Space
 from ..model.particles import Particles, Shares
 from ..model.work import Work, finished
 from ..population import growth

@@ -24,7 +24,7 @@ from ..backend.simd import (
 )
 from ..backend.simd_memory import gather, gather2, interleave, store
 from ..model.dots import Floats
-from ..model.force import FALLOFFS, FORCE_KINDS, SHAPES, Force
+from ..model.inputs.force import FALLOFFS, FORCE_KINDS, SHAPES, Force
 from ..numerics.grids import sample_vectors
 from .vectors_3d import Vector, added, cross, degrees, inner, norm, times
 

@@ -15,7 +15,7 @@ from ..backend.jit import f32
 from ..fields.frame import Frame
 from ..liquid.medium import Medium, in_step, let_go
 from ..model.dots import Floats
-from ..model.frame_input import FrameInput
+from ..model.inputs.frame_input import FrameInput
 from ..model.particles import Particles, Shares
 from ..model.settings import is_dust
 from ..numerics.vectors import bounced, scaled

@@ -13,7 +13,7 @@ from ..fields.patterns import brightness_at, eddies_at, ink_at
 from ..fields.picture_cache import InkKey
 from ..model.dots import Floats, Ints
 from ..model.errors import StippleError
-from ..model.frame_input import Point
+from ..model.inputs.frame_input import Point
 from ..model.particles import Shares
 from ..numerics.chance import chances
 from ..numerics.vectors import lengths, shifted

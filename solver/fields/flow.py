@@ -18,7 +18,7 @@ from ..backend.jit import f32, kernel
 from ..backend.workspace import leftovers
 from ..image.density import Density
 from ..model.dots import Floats
-from ..model.frame_input import Guide
+from ..model.inputs.frame_input import Guide
 from ..model.settings import SPECS, Settings
 from ..model.work import Work, finished
 from ..numerics.filters import tone_nearby

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..backend.jit import f32
 from ..model.dots import Floats
-from ..model.frame_input import InputAt, Region
-from ..model.mesh import Solid, affine, transformed
+from ..model.inputs.frame_input import InputAt, Region
+from ..model.inputs.mesh import Solid, affine, transformed
 from ..model.particles import Shares
 from ..numerics.vectors import bounced, cells_of
 from .picture_cache import PictureCache

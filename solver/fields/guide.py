@@ -10,8 +10,8 @@ import numpy as np
 
 from ..backend.jit import f32, kernel
 from ..model.dots import Floats, Size
-from ..model.frame_input import Curve, Guide
-from ..model.picture import Pixels
+from ..model.inputs.frame_input import Curve, Guide
+from ..model.inputs.picture import Pixels
 from ..numerics.filters import blurred
 from ..numerics.grids import corner_means
 from ..numerics.resample import TENT, resized

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..model.dots import Floats
-from ..model.picture import Picture
+from ..model.inputs.picture import Picture
 from ..numerics.filters import blurred
 from ..numerics.grids import corner_means, slopes, vectors_at
 from .flow import noise

@@ -19,9 +19,9 @@ from ..image.shading import Shading, shaded
 from ..image.tone import brightness, ink_mode, ink_of
 from ..model.dots import Floats
 from ..model.errors import StippleError
-from ..model.frame_input import FrameInput, Showing
-from ..model.picture import Picture, Pixels
-from ..model.placement import Placement
+from ..model.inputs.frame_input import FrameInput, Showing
+from ..model.inputs.picture import Picture, Pixels
+from ..model.inputs.placement import Placement
 from ..model.response import Response
 from ..model.settings import MAX_DOTS, Settings
 from ..numerics.resample import TENT, resized

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..model.dots import Floats
-from ..model.frame_input import Area
-from ..model.region import Region, Segments, loop_segments
+from ..model.inputs.frame_input import Area
+from ..model.inputs.region import Region, Segments, loop_segments
 from ..numerics.outline import contours
 from ..numerics.polygons import Box, Outline
 from .picture_cache import PictureCache

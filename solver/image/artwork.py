@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..model.picture import Pixels
+from ..model.inputs.picture import Pixels
 from ..model.settings import Settings
 from .tone import CUT_OUT, TONELESS, tone_table
 

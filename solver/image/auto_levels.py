@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..model.dots import Floats
 from ..model.inks import LUMINANCE
-from ..model.picture import Pixels
+from ..model.inputs.picture import Pixels
 
 SAMPLE_SIDE = 1024
 CLIPPED = 0.002  # the share of pixels given up at an end that has no paper

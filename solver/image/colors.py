@@ -8,8 +8,8 @@ from ..backend.jit import f32, i64, inlined, kernel, prange, read_only, threaded
 from ..backend.simd import WIDTH, Lanes, lane_numbers, to_floats, to_ints
 from ..backend.simd_memory import blend4, gather2, store
 from ..model.dots import RGB_BITS, RGB_MASK, RGB_STEPS, Floats, Ints, Size
-from ..model.picture import Pixels
-from ..model.placement import FITTED, Placement
+from ..model.inputs.picture import Pixels
+from ..model.inputs.placement import FITTED, Placement
 
 SAMPLES = 2  # pixels read along each side of a cell
 

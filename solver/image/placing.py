@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..model.dots import Floats, Size
-from ..model.placement import FITTED, Placement
+from ..model.inputs.placement import FITTED, Placement
 from ..numerics.resample import TENT, resampled
 
 

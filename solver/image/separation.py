@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ..backend.jit import inlined, kernel
 from ..model.dots import Floats
 from ..model.inks import ink_colors, is_dark, multiplies, paper_color
-from ..model.picture import Pixels
+from ..model.inputs.picture import Pixels
 from ..model.settings import Settings
 from ..model.spec import Color
 from ..model.srgb import to_display, to_linear

@@ -10,7 +10,7 @@ from ..backend.jit import f32, i64, inlined, prange, read_only, threaded
 from ..backend.simd_memory import item
 from ..model.dots import Floats
 from ..model.inks import LUMINANCE
-from ..model.picture import Pixels
+from ..model.inputs.picture import Pixels
 from ..model.settings import Settings
 from ..model.srgb import to_display, to_linear
 

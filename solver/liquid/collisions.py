@@ -9,8 +9,8 @@ import numpy as np
 
 from ..backend.jit import i64, inlined, prange, read_only, threaded
 from ..model.dots import Floats, Ints
+from ..model.inputs.region import Segments
 from ..model.particles import Shares
-from ..model.region import Segments
 from ..numerics.polygons import Box, foot
 from ..numerics.segment_bins import Grid, binned, cell_at
 

@@ -14,8 +14,8 @@ from ..backend.jit import f32
 from ..fields.frame import Frame
 from ..fields.regions import segments_of, solid
 from ..model.dots import Floats
+from ..model.inputs.region import Segments
 from ..model.particles import Particles
-from ..model.region import Segments
 from ..numerics.polygons import Outline
 from ..numerics.vectors import bounced, lengths, scaled
 from ..population.growth import SMALLEST

@@ -13,7 +13,7 @@ from ..backend.jit import f32, i64, inlined, kernel, prange, read_only, threaded
 from ..backend.simd import WIDTH, spread
 from ..backend.simd_memory import load, store
 from ..model.dots import Floats, Ints
-from ..model.region import Segments
+from ..model.inputs.region import Segments
 from ..numerics.multigrid import Poisson
 from ..numerics.polygons import foot
 from ..numerics.segment_bins import Grid, binned

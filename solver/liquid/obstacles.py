@@ -13,8 +13,8 @@ import numpy as np
 from ..fields.frame import Frame
 from ..fields.regions import box_around, segments_of, solid
 from ..model.dots import Floats
+from ..model.inputs.region import Segments
 from ..model.particles import Particles, Shares
-from ..model.region import Segments
 from ..numerics.polygons import Box, nearest_points
 from .collisions import collided
 

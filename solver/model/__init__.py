@@ -1,1 +1,1 @@
-"""What goes into a frame and what comes out. Nothing here loads numba."""
+"""Settings, particles and dots, and the inputs of a frame. Nothing here loads numba."""

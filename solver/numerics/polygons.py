@@ -12,7 +12,7 @@ import numpy as np
 
 from ..backend.jit import inlined, kernel, read_only
 from ..model.dots import Floats, Ints
-from ..model.region import Segments
+from ..model.inputs.region import Segments
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 CELLS = 48**2

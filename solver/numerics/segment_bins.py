@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backend.jit import inlined, kernel
 from ..model.dots import Ints
-from ..model.region import Segments
+from ..model.inputs.region import Segments
 
 MOST_PARTS = 4096  # of one segment, each listed by its own bounding box
 

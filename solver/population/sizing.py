@@ -12,9 +12,9 @@ from ..fields.frame import Frame
 from ..fields.regions import distance_outside
 from ..fields.shape import MERGE, SUPPORT, Shape
 from ..model.dots import Floats, Ints
-from ..model.frame_input import FrameInput
+from ..model.inputs.frame_input import FrameInput
+from ..model.inputs.picture import Picture
 from ..model.particles import Particles
-from ..model.picture import Picture
 from ..numerics.filters import sloped
 from ..numerics.vectors import cells_of, lengths, shifted
 from .split_merge import Plan, done_at_once, planned

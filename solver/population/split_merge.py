@@ -15,7 +15,7 @@ from ..backend.simd import WIDTH
 from ..backend.simd_memory import item
 from ..fields.shape import MERGE, SPLIT, SUPPORT, Shape
 from ..model.dots import Floats, Ints, Rows
-from ..model.frame_input import Point
+from ..model.inputs.frame_input import Point
 from ..model.particles import Particles
 from ..sph import blocks as layout
 from .growth import Nursery, born

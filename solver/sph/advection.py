@@ -11,7 +11,7 @@ from ..fields.flow import Guided, blend_for
 from ..fields.frame import Frame
 from ..fields.target import Target
 from ..model.dots import Floats
-from ..model.frame_input import FrameInput
+from ..model.inputs.frame_input import FrameInput
 from ..model.particles import Particles, Shares
 from ..numerics.vectors import shifted
 from . import wcsph

@@ -11,7 +11,7 @@ from ..fields.frame import Frame
 from ..fields.guide import guide_field
 from ..fields.picture_cache import InkKey
 from ..fields.target import Target
-from ..model.frame_input import FrameInput
+from ..model.inputs.frame_input import FrameInput
 from ..model.settings import SPECS
 from ..model.spec import MAX_INKS
 from ..model.work import finished

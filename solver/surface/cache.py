@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..fields.frame import Frame
-from ..model.mesh import Model
+from ..model.inputs.mesh import Model
 from ..model.settings import Settings
 from .ink import ink_at
 from .pose import Pose

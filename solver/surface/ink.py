@@ -10,7 +10,7 @@ from ..backend.jit import f32, kernel
 from ..backend.memo import Memo
 from ..image.tone import ink_of, tone_table
 from ..model.dots import Floats, Ints, packed
-from ..model.mesh import Array, Lamp, Model
+from ..model.inputs.mesh import Array, Lamp, Model
 from ..model.settings import Settings
 from ..model.srgb import to_display
 from .geometry import blended

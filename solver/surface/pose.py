@@ -9,7 +9,7 @@ from ..backend.memo import Memo
 from ..backend.simd_memory import item
 from ..model.dots import Floats, Ints
 from ..model.errors import StippleError
-from ..model.mesh import SIDE, Model, Space, transformed
+from ..model.inputs.mesh import SIDE, Model, Space, transformed
 from .geometry import Geometry
 from .topology import Topology, topology_of
 

@@ -10,7 +10,7 @@ from PIL import Image
 from flowing_stipple import Footage, StippleError
 from flowing_stipple.files.read.footage import opened
 from flowing_stipple.files.read.sequence import Numbering
-from flowing_stipple.solver.model.picture import Picture
+from flowing_stipple.solver.model.inputs.picture import Picture
 from flowing_stipple.solver.model.srgb import to_linear
 from tests import pictures
 from tests.files.test_footage import card, encode, shown

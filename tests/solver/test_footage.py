@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 
 import flowing_stipple as fs
-from flowing_stipple.solver.model.picture import Picture
+from flowing_stipple.solver.model.inputs.picture import Picture
 from flowing_stipple.solver.numerics.optical_flow import motion
 from tests import pictures
 from tests.solver.measures import common, footage, masses, scored, shape, steps, tone1

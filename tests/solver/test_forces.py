@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import flowing_stipple as fs
 from flowing_stipple.solver.dynamics.forces import accelerations
-from flowing_stipple.solver.model.force import FALLOFFS, FORCE_KINDS, SHAPES, Z_DIRECTIONS
+from flowing_stipple.solver.model.inputs.force import FALLOFFS, FORCE_KINDS, SHAPES, Z_DIRECTIONS
 from tests import pictures
 
 PLACES = np.random.default_rng(0).random((4001, 2), np.float32) * 1000

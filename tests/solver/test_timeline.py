@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import flowing_stipple as fs
 from flowing_stipple.solver.frame_cache import Budget
-from flowing_stipple.solver.model.frame_input import FrameInput, Showing
-from flowing_stipple.solver.model.picture import Picture
+from flowing_stipple.solver.model.inputs.frame_input import FrameInput, Showing
+from flowing_stipple.solver.model.inputs.picture import Picture
 from flowing_stipple.solver.model.settings import SPECS, Settings
 from flowing_stipple.solver.timeline import Timeline
 from tests import meshes, pictures

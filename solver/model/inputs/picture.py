@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import StippleError
+from ..errors import StippleError
 
 MAX_PIXELS = 400_000_000
 OVERSHOOT = 0.5  # how far past 0 and 1 sharpening or noise may take floats, which are then clipped

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .errors import StippleError
+from ..errors import StippleError
+from ..settings import Settings
 from .force import Force
 from .mesh import Solid, Space
 from .picture import Picture
 from .placement import FITTED, Placement
 from .region import Point as Point
 from .region import Region as Region
-from .settings import Settings
 
 Area = Region | Picture  # a picture is stretched over the canvas, and white is inside
 

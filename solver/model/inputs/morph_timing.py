@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from .settings import Settings
+from ..settings import Settings
 
 REST = 0.5  # seconds for which a picture stays after a gather, if nothing else says how long
 SHORTEST_TRAVEL = 4  # frames; a gather that ends later is one into the next picture

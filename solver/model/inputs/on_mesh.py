@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from .errors import StippleError
-from .settings import SPECS, Settings
+from ..errors import StippleError
+from ..settings import SPECS, Settings
 
 APPLY = {
     *("count", "flow_speed", "texture", "seed"),

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..settings import SPECS, Settings, is_dust
 from .frame_input import FrameInput, InputAt, Region
 from .mesh import Solid
 from .on_mesh import fitted
 from .periodic import why_open
-from .settings import SPECS, Settings, is_dust
 
 
 class Need(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import StippleError
+from ..errors import StippleError
 from .force import Force
 from .picture import Picture
 

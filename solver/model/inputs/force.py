@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY, dataclass
 
-from .errors import StippleError
+from ..errors import StippleError
 
 FORCE_KINDS = ("force", "wind", "vortex", "turbulence", "drag")
 SHAPES = ("point", "line", "plane")

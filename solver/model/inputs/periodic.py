@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..settings import SPECS
 from .frame_input import FrameInput, Region
 from .mesh import Array, Model
 from .picture import Picture
-from .settings import SPECS
 
 NAMES = {
     "showing": "the picture",

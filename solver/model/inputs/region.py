@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import StippleError
+from ..errors import StippleError
 
 Point = tuple[float, float]
 Segments = NDArray[np.float64]  # N x 2 ends x 2. What they wind around is inside

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from .dots import Size
-from .errors import StippleError, within
+from ..dots import Size
+from ..errors import StippleError, within
 
 FITS = {
     "fit": "As large as fits inside the canvas",

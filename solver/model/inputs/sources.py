@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .errors import StippleError
+from ..errors import StippleError
+from ..settings import Settings
 from .frame_input import FrameInput, Showing
 from .morph_timing import after_gather, landing
 from .picture import Picture
 from .placement import FITTED, Placement
-from .settings import Settings
 
 # Frames of a clip that say what the count is worth. Each costs a seek when the clip is added.
 REFERENCES, MORE_REFERENCES = 5, 17
