@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
-from numbers import Real
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from ..solver.image.auto_levels import auto_levels as found_levels
 from ..solver.model.dots import Dots
-from ..solver.model.errors import StippleError, StippleWarning, within
+from ..solver.model.errors import StippleWarning, within
 from ..solver.model.history import knot_step, with_trail
 from ..solver.model.inputs.force import Force
-from ..solver.model.inputs.frame_input import Area, Curve, FrameInput, Point, Region
-from ..solver.model.inputs.on_mesh import refuse_unfit
-from ..solver.model.inputs.picture import Picture
+from ..solver.model.inputs.frame_input import FrameInput
+from ..solver.model.inputs.on_mesh import refuse_unfit, unfit
 from ..solver.model.inputs.placement import checked_canvas
-from ..solver.model.inputs.relevance import notes
-from ..solver.model.inputs.sources import Clip, Slot, Sources
+from ..solver.model.inputs.relevance import DEFAULTS, notes
+from ..solver.model.inputs.sources import Slot, Sources
 from ..solver.model.settings import SPECS, Settings, checked
+from .arguments import areas_track, feed_of, point, region, setting_track, several
 from .inks import with_inks_implied
 from .keyframes import is_animated, track, whole_frame
 from .look import presets
 from .look.options import look_of
 from .mesh import Mesh, in_pixels
 from .morph import Morph, Placed, Source
-from .read.footage import Footage, checked_fps, opened
-from .read.pictures import PictureLike, as_picture, fine_enough
+from .read.footage import checked_fps
+from .read.pictures import PictureLike, as_picture
 
 
 class Simulation:
@@ -80,17 +77,17 @@ class Simulation:
         arrivals = morph.arrivals
         shown = (arrivals[frame].source for frame in sorted(arrivals))
         space = next((each.space for each in shown if isinstance(each, Mesh)), None)
-        tracks = {name: _setting_track(name, value) for name, value in settings.items()}
+        tracks = {name: setting_track(name, value) for name, value in settings.items()}
         areas = {"obstacles": obstacles, "emitters": emitters, "drains": drains}
         objects = {
-            "forces": track("forces", forces, partial(_several, Force)),
-            **{name: track(name, value, _areas) for name, value in areas.items()},
-            "focus": track("focus", focus, partial(_point, "focus")),
-            "origin": track("origin", origin, partial(_place if space else _point, "origin")),
-            "view": track("view", view, _view),
+            "forces": track("forces", forces, partial(several, Force)),
+            **{name: areas_track(name, value, self.fps) for name, value in areas.items()},
+            "focus": track("focus", focus, partial(point, "focus")),
+            "origin": track("origin", origin, partial(point, "origin", on_mesh=bool(space))),
+            "view": track("view", view, partial(region, "view")),
         }
         count = tracks["count"](0) if "count" in tracks else SPECS["count"].default
-        feed = partial(_feed, fps=self.fps, count=count)
+        feed = partial(feed_of, fps=self.fps, count=count)
         pictures = {"mask": mask, "importance": importance, "guide": guide}
         pictures |= {"sweep_picture": sweep_picture, "relief_picture": relief_picture}
         settings_of = lru_cache(1)(Settings)
@@ -119,15 +116,17 @@ class Simulation:
             present = in_pixels(space, present) if space else present
             return sources.frame_input(frame, now, fps, **present)
 
-        given = pictures | {"focus": focus, "view": view, "origin": origin}
-        given["forces"] = forces or None
-        given |= {n: is_animated(v) or objects[n](0) or None for n, v in areas.items()}
-        given |= {"morph": len(arrivals) > 1 or None} | _not_default({n: settings[n] for n in own})
-        names = [name for name, value in given.items() if value is not None]
+        others = pictures | {"focus": focus, "view": view, "origin": origin}
+        others |= {"matte": matte, "canvas": canvas, "forces": forces or None}
+        given = [name for name, value in others.items() if value is not None]
+        given += [name for name, value in areas.items() if is_animated(value) or objects[name](0)]
+        given += ["morph"] * (len(arrivals) > 1) + _not_default({n: settings[n] for n in own})
+        self.notes = []
         if space:
-            others = {"matte": matte, "canvas": canvas}.items()
-            refuse_unfit([*names, *(name for name, value in others if value is not None)], settings)
-        self.notes = notes(input_at, names)
+            refuse_unfit(given, settings)
+            if lost := unfit(_not_default(style[0]), settings):
+                self.notes.append(f"The preset's {', '.join(lost)} can't be used on a mesh")
+        self.notes += notes(input_at, given)
         for note in self.notes:
             warnings.warn(note, StippleWarning, stacklevel=2)
 
@@ -166,83 +165,9 @@ def auto_levels(picture: PictureLike) -> dict[str, float]:
     return {"black_point": black, "white_point": white}
 
 
-def _feed(name: str, value: Any, fps: float, count: int) -> Any:
-    """A picture, footage, keys or a function of the frame, as `Sources` takes it."""
-
-    def check(item: Any, keep: bool = False) -> Any:
-        if name == "guide" and isinstance(item, Curve | list | tuple):
-            items = (item,) if isinstance(item, Curve) else item
-            return _several(Curve, items) or None
-        as_it_is = item is None or (name == "mask" and isinstance(item, Region))
-        return item if as_it_is else fine_enough(as_picture(item, keep), count)
-
-    def called(frame: int) -> Any:
-        """Asks again for the pixels, as a timeline holds the input of every frame."""
-        item = check(value(frame))
-        if not isinstance(item, Picture):
-            return item
-        return replace(item, load=lambda: check(value(frame)).load())
-
-    if isinstance(value, str | PathLike):
-        value = opened(value)
-    if isinstance(value, Footage):
-        return Clip(value.retimed(fps), value.length(fps), partial(value.motion_at, fps=fps))
-    if isinstance(value, Mapping):
-        return Clip(track(name, value, check), int(max(value)) + 1)
-    return Clip(called) if callable(value) else check(value, keep=True)
-
-
-def _not_default(settings: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value
+def _not_default(settings: Mapping[str, Any]) -> list[str]:
+    return [
+        name
         for name, value in settings.items()
-        if is_animated(value) or checked(name, value) != getattr(Settings(), name)
-    }
-
-
-def _setting_track(name: str, value: Any) -> Callable[[int], Any]:
-    if name in SPECS and is_animated(value) and not SPECS[name].keyable:
-        raise StippleError(f"{name} can't be animated: give it one value")
-    return track(name, value, partial(checked, name))
-
-
-def _several(kind: type, value: Any) -> tuple[Any, ...]:
-    items = tuple(value) if isinstance(value, Iterable) else () if value is None else (value,)
-    for item in items:
-        if not isinstance(item, kind):
-            raise StippleError(f"Expected a {kind.__name__}, not {item!r}")
-    return items
-
-
-def _areas(value: Any) -> tuple[Area, ...]:
-    """Regions and pictures, or one of them."""
-    is_one = isinstance(value, str | np.ndarray) or not isinstance(value, Iterable)
-    items = () if value is None else (value,) if is_one else tuple(value)
-    for item in items:
-        if isinstance(item, Real | tuple | list):
-            raise StippleError(f"Expected a Region or a picture, not {item!r}")
-    return tuple(item if isinstance(item, Region) else as_picture(item, True) for item in items)
-
-
-def _point(name: str, value: Any) -> Point | None:
-    if value is None:
-        return None
-    parts = tuple(value) if isinstance(value, Iterable) else ()
-    if len(parts) != 2 or not all(isinstance(p, Real) and math.isfinite(p) for p in parts):
-        raise StippleError(f"{name} must be an x and a y in pixels, not {value!r}")
-    return float(parts[0]), float(parts[1])
-
-
-def _place(name: str, value: Any) -> tuple[float, ...] | None:
-    if value is None:
-        return None
-    parts = tuple(value) if isinstance(value, Iterable) else ()
-    if len(parts) != 3 or not all(isinstance(p, Real) and math.isfinite(p) for p in parts):
-        raise StippleError(f"On a mesh, {name} must be an x, a y and a z, not {value!r}")
-    return tuple(map(float, parts))
-
-
-def _view(value: Any) -> Region | None:
-    if not (value is None or isinstance(value, Region)):
-        raise StippleError(f"view must be a Region, not {value!r}")
-    return value
+        if is_animated(value) or checked(name, value) != getattr(DEFAULTS, name)
+    ]

@@ -75,7 +75,7 @@ def _add_files_and_time(parser: argparse.ArgumentParser) -> None:
         help="one frame: .svg .png .npz .csv, or every frame with #### in the name; "
         "animated: .gif .mp4 .usdc .usda .usd .blend. May be repeated",
     )  # fmt: skip
-    add("-q", "--quiet", action="store_true", help="print nothing but errors")
+    add("-q", "--quiet", action="store_true", help="print no progress and no hints")
     add("--auto-levels", action="store_true", help="set black and white points that clear noise")
     add("--matte", metavar="FILE", type=Path, help="dots go only where this is white")
     add("--mask", metavar="FILE", type=Path, help="where the hold or the flow acts")
@@ -87,14 +87,10 @@ def _add_files_and_time(parser: argparse.ArgumentParser) -> None:
     add("--blender", metavar="PROGRAM", help="writes .blend (default: blender, or the bpy module)")
     add = parser.add_argument_group("time").add_argument
     add(
-        "--frame",
-        metavar="N",
-        type=int,
+        "--frame", metavar="N", type=int,
         help="a still's frame, or the first (default: 0, or the first with whole trails)",
-    )
-    add(
-        "--frames", metavar="N", type=int, help="how many (default: the loop, morph or clip, or 96)"
-    )
+    )  # fmt: skip
+    add("--frames", metavar="N", type=int, help="how many (default: the loop, morph, clip or 96)")
     add("--fps", metavar="X", type=float, help="frames a second (default: the video's, or 24)")
     add("--arrivals", metavar="N", type=int, nargs="+", help="a morph's frames (default: 0 48 ...)")
 
@@ -107,17 +103,9 @@ def _add_look(parser: argparse.ArgumentParser) -> None:
     for name, spec in OPTIONS.items():
         still = replace(spec, keyable=False)
         add(flag_of(name), default=argparse.SUPPRESS, help=_help(still), **_form(name, spec))
-    add(
-        "--pixels", metavar="N", type=int, help="longer side (default: PNG 1600, MP4 1080, GIF 640)"
-    )
+    add("--pixels", metavar="N", type=int, help="long side (default: PNG 1600, MP4 1080, GIF 640)")
     add("--width-mm", metavar="X", type=float, default=200, help="an SVG's width (default: 200)")
-    add(
-        "--pen-mm",
-        metavar="X",
-        type=float,
-        default=0,
-        help="an SVG of strokes for this plotter pen",
-    )
+    add("--pen-mm", metavar="X", type=float, default=0, help="an SVG of strokes for a plotter pen")
 
 
 def _form(name: str, spec: Spec) -> dict[str, Any]:

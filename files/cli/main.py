@@ -23,9 +23,10 @@ def run(argv: Sequence[str]) -> int:
     # These load late, so that Ctrl-C is clean from the start.
     from .flags import parser
     from .job import EXTRAS, job_of
-    from .outputs import check_output, write
+    from .outputs import check_output, unread_flags, write
 
-    arguments = parser().parse_intermixed_args(argv)
+    flags = parser()
+    arguments = flags.parse_intermixed_args(argv)
     try:
         inputs = [*arguments.pictures, *(getattr(arguments, name) for name in EXTRAS)]
         for path in arguments.output:
@@ -36,6 +37,8 @@ def run(argv: Sequence[str]) -> int:
             print("flowing-stipple:", note, file=sys.stderr)
         for path in arguments.output:
             write(path, job)
+        for note in unread_flags(arguments, flags.get_default):
+            print("flowing-stipple:", note, file=sys.stderr)
     except (StippleError, OSError, MemoryError) as error:
         cause = "Out of memory: try fewer dots" if isinstance(error, MemoryError) else str(error)
         print("flowing-stipple:", *cause.splitlines(), file=sys.stderr)

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ...solver.model.dots import Dots
 from ...solver.model.errors import StippleError
-from ..read.pictures import is_animated
+from ..look.options import OPTIONS
+from ..read.pictures import is_clip
 from ..read.sequence import Numbering
 from . import layout
+from .flags import flag_of
 from .job import EXTRAS, Job
 
 STILLS = (".svg", ".png", ".npz", ".csv")
-ANIMATIONS = (".gif", ".mp4", ".usdc", ".usda", ".usd", ".blend")
+USD = (".usdc", ".usda", ".usd")
+ANIMATIONS = (".gif", ".mp4", *USD, ".blend")
 PIXELS = {".png": 1600, ".mp4": 1080, ".gif": 640}
+DRAWINGS = (".svg", *PIXELS, ".blend")
+# The flags that only some outputs read. USD's points have only a size, a place and a colour.
+READ_BY = {
+    **dict.fromkeys(("color", *OPTIONS), DRAWINGS + USD),
+    **dict.fromkeys(("shape", "dash_length", "turn_to", "angle", "uneven_outline"), DRAWINGS),
+    **dict.fromkeys(("trail", "trail_taper", "trail_weight"), DRAWINGS),
+    **dict.fromkeys(("width_mm", "pen_mm"), (".svg",)),
+    "transparent": (".svg", ".png", ".blend"),
+    "pixels": tuple(PIXELS),
+    "blender": (".blend",),
+}
 
 
 def check_output(path: Path, inputs: list[Path]) -> None:
@@ -37,6 +53,18 @@ def _files(path: Path, pattern: Numbering | None) -> set[tuple[int, int]]:
     return {(status.st_dev, status.st_ino) for status in (p.stat() for p in paths if p.exists())}
 
 
+def unread_flags(arguments: Namespace, default_of: Callable[[str], Any]) -> Iterator[str]:
+    """A sentence for each given flag that none of the outputs reads."""
+    suffixes = {path.suffix.lower() for path in arguments.output}
+    for name, readers in READ_BY.items():
+        is_given = name in arguments and getattr(arguments, name) != default_of(name)
+        if is_given and suffixes.isdisjoint(readers):
+            yield f"{flag_of(name)} has no effect without an output in {' '.join(readers)}"
+    numbered = any(map(Numbering.of_pattern, arguments.output))
+    if (arguments.frames or 1) > 1 and suffixes.isdisjoint(ANIMATIONS) and not numbered:
+        yield "--frames has no effect on a still: put #### in its name to write every frame"
+
+
 def write(path: Path, job: Job) -> None:
     suffix, fps = path.suffix.lower(), job.simulation.fps
     if suffix == ".blend":
@@ -44,7 +72,7 @@ def write(path: Path, job: Job) -> None:
 
         (first,) = job.play(range(1), path.name)
         write_blend(path, _blend_job(job, first), job.arguments.blender)
-    elif suffix in (".usd", ".usda", ".usdc"):
+    elif suffix in USD:
         from ..write.usd import write_usd
 
         played = zip(job.frames, job.play(job.frames, path.name), strict=True)
@@ -96,7 +124,7 @@ def _blend_job(job: Job, dots: Dots) -> dict[str, Any]:
     return {
         "pictures": paths,
         **extras,
-        "movies": [str(path) for path in files if is_animated(path)],
+        "movies": [str(path) for path in files if is_clip(path)],
         "size": dots.size,
         "canvas": job.arguments.canvas,
         "placings": dict(zip(paths, layout.placings(job.arguments), strict=True)),

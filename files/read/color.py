@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...solver.model.srgb import to_display
 from .libraries import ffmpeg, vips
-from .pixels import array_of, filter_graph, quantised, top_of
+from .pixels import array_of, as_floats, filter_graph, quantised, top_of
 
 CHANNELS_OF_SPACE = {b"GRAY": 1, b"RGB ": 3, b"CMYK": 4}
 INTERPRETATIONS = {3: ("srgb", "rgb16"), 4: ("cmyk", "cmyk")}
@@ -42,7 +42,7 @@ def from_profile(pixels: NDArray[Any], profile: bytes | None, cmyk: bool = False
     if profile and CHANNELS_OF_SPACE.get(profile[16:20]) == colors and _matters(profile):
         color = _transformed(quantised(pixels[..., :colors]), profile)
     elif cmyk:
-        paper = 1 - pixels[..., :4] / np.float32(top_of(pixels))
+        paper = 1 - as_floats(pixels[..., :4])
         color = paper[..., :3] * paper[..., 3:]
     else:
         return pixels

@@ -9,6 +9,11 @@ from typing import BinaryIO
 
 from ...solver.model.errors import StippleError
 
+MODEL_SUFFIXES = (
+    ".abc", ".blend", ".dae", ".fbx", ".glb", ".gltf", ".obj", ".ply", ".stl", ".usd", ".usda",
+    ".usdc", ".usdz",
+)  # fmt: skip
+
 
 def file_key(path: Path) -> Hashable:
     if not path.is_file():
@@ -18,6 +23,11 @@ def file_key(path: Path) -> Hashable:
 
 
 def unreadable(path: Path | str, cause: str) -> StippleError:
+    if Path(path).suffix.lower() in MODEL_SUFFIXES:
+        return StippleError(
+            f"Can't read {path}: it holds a 3D model, not a picture. "
+            "Stipple it with On Mesh in Blender, or with fs.Mesh in Python"
+        )
     return StippleError(f"Can't read {path}: {cause}. Save it as PNG, or as MP4 if it moves")
 
 

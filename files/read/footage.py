@@ -12,7 +12,7 @@ from ...solver.model.errors import StippleError, within
 from ...solver.model.inputs.picture import Picture
 from ..keyframes import whole_frame
 from .motion import GivenMotion, of_render
-from .pictures import PathLike, PictureLike, as_picture, is_animated, kind_of
+from .pictures import PathLike, PictureLike, as_picture, is_clip, kind_of
 from .sequence import Numbering
 
 ROUNDING = 1e-6  # of a frame, so that equal rates never slip by one
@@ -46,7 +46,7 @@ class Footage:
         if isinstance(frames, str | os.PathLike):
             if pattern := Numbering.of_input(Path(frames)):
                 frames = pattern.paths()
-            elif kind_of(Path(frames)) != "ffmpeg" and not is_animated(Path(frames)):
+            elif kind_of(Path(frames)) != "ffmpeg" and not is_clip(Path(frames)):
                 frames = [frames]
         if isinstance(frames, str | os.PathLike):
             from .video import Video
@@ -111,6 +111,6 @@ def opened(source: PictureLike | Footage) -> Picture | Footage:
     """A path is footage if it names a sequence, or a file of several frames."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        if Numbering.of_input(path) or is_animated(path):
+        if Numbering.of_input(path) or is_clip(path):
             return Footage(path)
     return source if isinstance(source, Footage) else as_picture(source)

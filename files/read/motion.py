@@ -13,6 +13,7 @@ from ...solver.model.dots import Floats
 from ...solver.model.errors import StippleError
 from ...solver.model.inputs.picture import Picture
 from .pictures import read_vectors
+from .pixels import as_floats
 
 UNKNOWN = np.empty((0, 0, 3), np.float32)
 
@@ -66,14 +67,10 @@ class GivenMotion:
             arrived = then.reshape(rows * columns, -1).take(y * columns + x, axis=0)
             return np.einsum("jic->ji", abs(np.subtract(arrived, now, dtype=np.float32)))
 
-        unlike = difference(_shares(before), _shares(after))
+        unlike = difference(as_floats(before), as_floats(after))
         for later in self._arrays[number + 1 : number + 2]:
             unlike += 0.1 * difference(way, later) if later.shape == way.shape else 0
         return np.dstack([way, unlike])
-
-
-def _shares(pixels: Any) -> Any:
-    return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
 
 
 def _checked(given: Any, number: int) -> Floats:

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ...solver.model.errors import StippleError
@@ -53,6 +54,8 @@ def as_picture(picture: PictureLike, keep: bool = True) -> Picture:
 
         return Picture.from_array(shown_by(cast(Any, picture)))
     if not isinstance(picture, str | os.PathLike):
+        if not hasattr(picture, "__len__") and not np.ndim(picture):
+            raise StippleError(f"A picture is a path or an array, not {type(picture).__name__}")
         return Picture.from_array(picture)
     path = Path(picture).absolute()
     key = file_key(path)
@@ -126,7 +129,8 @@ def read_vectors(path: Path) -> Pixels | None:
         return exr.vectors(path)
 
 
-def is_animated(path: Path) -> bool:
+def is_clip(path: Path) -> bool:
+    """Whether it is a video or an animated picture."""
     kind = kind_of(path)
     with _reading(path):
         if kind == "ffmpeg":
@@ -137,7 +141,7 @@ def is_animated(path: Path) -> bool:
             from . import heif
 
             return heif.is_sequence(path.read_bytes())
-        return kind in ("raster", "webp") and raster.is_animated(path.read_bytes())
+        return kind in ("raster", "webp") and raster.is_clip(path.read_bytes())
 
 
 def stored_form(path: Path) -> StoredForm:

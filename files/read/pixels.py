@@ -60,6 +60,11 @@ def top_of(values: NDArray[Any]) -> int:
     return np.iinfo(values.dtype).max if values.dtype.kind == "u" else 1
 
 
+def as_floats(values: NDArray[Any]) -> NDArray[Any]:
+    """From 0 to 1."""
+    return values / np.float32(top_of(values)) if values.dtype.kind == "u" else values
+
+
 def quantised(values: NDArray[Any], kind: Any = None) -> NDArray[Any]:
     """As uint8 or uint16. By default bytes stay bytes, and all else has 16 bits."""
     kind = np.uint8 if np.dtype(kind or values.dtype) == np.uint8 else np.uint16

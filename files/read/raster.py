@@ -47,7 +47,7 @@ def profile_of(image: Any) -> bytes | None:
     return image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
 
 
-def is_animated(data: bytes) -> bool:
+def is_clip(data: bytes) -> bool:
     if control := png_chunk(data, b"acTL"):
         return int.from_bytes(control[:4]) > 1
     image = opened(data)

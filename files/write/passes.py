@@ -10,12 +10,12 @@ import OpenEXR
 from ...solver.model.srgb import to_linear
 from ..read.exr import EXACT
 from ..read.pictures import read_pixels
+from ..read.pixels import as_floats
 
 
 def write_passes(path: Path, shown: Path, layers: Path) -> None:
     """The picture as it is `shown`, with the Vector and Depth passes of a render's `layers`."""
-    pixels = read_pixels(shown)
-    pixels = pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
+    pixels = as_floats(read_pixels(shown))
     alpha = pixels[..., 3] if pixels.shape[2] == 4 else np.ones_like(pixels[..., 0])
     planes = [*(to_linear(pixels[..., k]) * alpha for k in range(3)), alpha]
     channels = {

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import Image, Object, Scene
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
-from ...files.read.pictures import is_animated
+from ...files.read.pictures import is_clip
 from ...solver.model.errors import StippleError
 from ..data import model_slots, properties
 from ..output.dot_nodes import dots_group
@@ -64,7 +64,7 @@ def load_image(path: str | Path, sequence: bool = False, movie: bool | None = No
     file = Path(bpy.path.abspath(str(path)))
     if not file.is_file():
         raise StippleError(f"There is no file {path}")
-    movie = is_animated(file) if movie is None and not sequence else movie
+    movie = is_clip(file) if movie is None and not sequence else movie
     try:
         image = bpy.data.images.load(str(path))
     except RuntimeError as error:

@@ -1,4 +1,4 @@
-"""Which inks print a picture, and how they lie on each other. Importing this loads no numba."""
+"""Which inks print a picture, and how they lie on each other."""
 
 from __future__ import annotations
 

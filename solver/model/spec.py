@@ -7,7 +7,7 @@ import math
 import numbers
 import re
 import struct
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -52,13 +52,17 @@ def checked_by(specs: Mapping[str, Spec], name: str, value: Any) -> Any:
             raise StippleError(f"{name} must be one of {', '.join(spec.choices)}, not {value!r}")
         return value
     if name == "palette":
-        if isinstance(value, str) or not 2 <= len(value) <= MAX_INKS:
+        if (
+            isinstance(value, str)
+            or not isinstance(value, Collection)
+            or not 2 <= len(value) <= MAX_INKS
+        ):
             raise StippleError(f"palette must be a list of 2 to {MAX_INKS} colours")
         return tuple(parse_color(color) for color in value)
     if isinstance(spec.default, tuple):
         return parse_color(value)
     if spec.limits is None:
-        if value not in (True, False):
+        if not isinstance(value, Hashable) or value not in (True, False):
             raise StippleError(f"{name} must be True or False, not {value!r}")
         return bool(value)
     return _checked_number(name, value, *spec.limits, whole=isinstance(spec.default, int))

@@ -6,7 +6,7 @@ import pytest
 
 import flowing_stipple as fs
 from flowing_stipple.files.keyframes import track
-from tests import pictures
+from tests import meshes, pictures
 
 PHOTO = pictures.photo(64, 48)
 
@@ -82,9 +82,39 @@ def test_extreme_shapes(shape, count):
         ({"forces": ["wind"]}, "Expected a Force"),
         ({"focus": (1, 2, 3)}, "focus must be"),
         ({"view": (0, 0, 9, 9)}, "view must be a Region"),
+        ({"matte": fs.Region.disc(0, 0, 9)}, "path or an array, not Region"),
+        ({"palette": None}, "palette must be a list"),
+        ({"invert": PHOTO}, "invert must be True or False"),
+        ({"dot_size": 0.5}, "dot_size is part of the look"),
         ({"mask": "gone.png"}, "no file .*gone.png"),
     ],
 )
 def test_bad_arguments_are_named_at_once(keywords, message):
     with pytest.raises(fs.StippleError, match=message):
         fs.Simulation(PHOTO, **keywords)
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"strength": "3"}, {"size": None}, {"position": 5}, {"axis": (1, 2, 3, 4)}]
+)
+def test_a_bad_force_is_named(keywords):
+    with pytest.raises(fs.StippleError, match=f"force's {next(iter(keywords))} must be"):
+        fs.Force(**{"kind": "wind", "strength": 3} | keywords)
+
+
+def test_an_obstacle_may_be_footage(tmp_path):
+    walls = [np.pad(np.ones((48, 8)), ((0, 0), (4 * k, 56 - 4 * k))) for k in range(4)]
+    for number, wall in enumerate(walls):
+        pictures.save((255 * wall).astype(np.uint8), tmp_path / f"wall_{number}.png")
+    called, listed, numbered, still = (
+        fs.Simulation(PHOTO, count=300, obstacles=obstacle).frame(3).position
+        for obstacle in (walls.__getitem__, fs.Footage(walls), tmp_path / "wall_#.png", walls[0])
+    )
+    np.testing.assert_array_equal(listed, called)
+    np.testing.assert_array_equal(numbered, called)
+    assert not np.array_equal(still, called)
+
+
+def test_what_a_mesh_lacks_of_a_preset_is_said():
+    with pytest.warns(fs.StippleWarning, match="preset's inks.* can't be used on a mesh"):
+        fs.Simulation(fs.Mesh(*meshes.cube()), preset="risograph")

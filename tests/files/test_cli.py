@@ -123,6 +123,7 @@ def test_a_pen_that_is_too_wide_gets_a_count_that_fits(capsys):
     [
         ("gone.png -o x.svg", 1, "gone.png"),
         ("junk.png -o x.svg", 1, "junk.png"),
+        ("model.obj -o x.csv", 1, "On Mesh in Blender, or with fs.Mesh"),
         ("blank.png -o x.mp4", 1, "blank.png"),
         ("a.png -o x.pdf", 1, ".svg .png"),
         ("a.png -o nowhere/x.svg", 1, "no folder nowhere"),
@@ -146,6 +147,7 @@ def test_a_pen_that_is_too_wide_gets_a_count_that_fits(capsys):
 )
 def test_errors_are_one_line_and_change_nothing(picture_folder, capfd, line, status, message):
     (picture_folder / "junk.png").write_bytes((picture_folder / "a.png").read_bytes()[:900])
+    (picture_folder / "model.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     pictures.save(np.full((9, 9), 255, np.uint8), "blank.png")
     before = {path: path.read_bytes() for path in picture_folder.iterdir()}
     assert command(f"{line} --quiet") == status
@@ -176,3 +178,16 @@ def test_progress_shows_and_ctrl_c_is_clean(picture_folder):
 def test_a_loop_that_cannot_close_says_why(capsys):
     assert command("a.png --loop-frames 4 --gamma 0:1,2:2 --quiet -o a.gif") == 0
     assert "The loop can't close: Gamma" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "unread"),
+    [
+        ("--pen-mm 0.5 -o x.png", ["--pen-mm"]),
+        ("--frames 2 --shape dashes -o x.csv", ["--shape", "--pixels", "--frames"]),
+        ("--frames 2 --pen-mm 0.5 --shape dashes -o x.svg -o x_###.png", []),
+    ],
+)
+def test_a_flag_that_no_output_reads_is_named(capsys, line, unread):
+    assert command(f"a.png -q {line}") == 0
+    assert [note.split()[1] for note in capsys.readouterr().err.splitlines()] == unread

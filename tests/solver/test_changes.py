@@ -177,6 +177,7 @@ def test_a_loop_closes_whenever_its_inputs_repeat(keywords):
     [
         ({"loop_frames": 12, "gamma": {0: 1, 9: 2}}, "loop can't close: Gamma must"),
         ({"loop_frames": 12, "source": fs.Footage([PHOTO, LETTERS])}, "the picture must"),
+        ({"loop_frames": 12, "source": fs.Placed(PHOTO, scale={0: 1, 9: 2})}, "the picture must"),
         ({"loop_frames": 12, "start": "scattered"}, "Start scatters"),
         ({"focus": (3, 4)}, "focus has no effect without levels"),
         ({"mask_invert": True}, "without a mask"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 
 from ..errors import StippleError
 
@@ -17,6 +18,7 @@ _NUMBERS = (
     "strength", "power", "min_distance", "radial_power", "radial_min", "distance_power", "flow",
     "quadratic_drag", "noise", "influence",
 )  # fmt: skip
+_REACHES = ("falloff_length", "size", "max_distance", "radial_max")  # these may be infinite
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,10 @@ class Force:
         for name, z in (("position", 0.0), ("axis", 0.0), ("anchor", 0.0), ("stretch", 1.0)):
             if name != "anchor" or self.anchor is not None:
                 object.__setattr__(self, name, _vector(getattr(self, name), z, name))
-        for name in _NUMBERS:
-            if not math.isfinite(value := getattr(self, name)):
+        for name in (*_NUMBERS, *_REACHES):
+            if not isinstance(value := getattr(self, name), Real):
+                raise StippleError(f"A force's {name} must be a number, not {value!r}")
+            if name in _NUMBERS and not math.isfinite(value):
                 raise StippleError(f"A force's {name} must be finite, not {value}")
         if not (self.falloff_length > 0 and self.size > 0 and self.max_distance >= 0):
             raise StippleError("A force's falloff_length, size and max_distance must be positive")
@@ -106,7 +110,10 @@ class Force:
 
 
 def _vector(values: tuple[float, ...], z: float, name: str) -> tuple[float, ...]:
-    numbers = tuple(map(float, (*values, z)[:3]))
-    if len(numbers) < 3 or not all(map(math.isfinite, numbers)):
+    try:
+        numbers = tuple(map(float, values))
+    except (TypeError, ValueError):
+        numbers = ()
+    if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
         raise StippleError(f"A force's {name} must be finite, and two or three numbers: {values}")
-    return numbers
+    return (*numbers, z)[:3]

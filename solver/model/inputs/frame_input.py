@@ -17,6 +17,7 @@ from .picture import Picture
 from .placement import FITTED, Placement
 from .region import Point as Point
 from .region import Region as Region
+from .region import as_points
 
 Area = Region | Picture  # a picture is stretched over the canvas, and white is inside
 
@@ -29,10 +30,7 @@ class Curve:
     closed: bool = False
 
     def __post_init__(self) -> None:
-        try:
-            points = tuple((float(x), float(y)) for x, y in self.points)
-        except (TypeError, ValueError):
-            points = ()
+        points = as_points(self.points)
         if len(set(points)) < 2:
             raise StippleError("A curve needs at least two different points, each an x and a y")
         if not all(abs(x) + abs(y) < 1e12 for x, y in points):

@@ -139,8 +139,7 @@ class Space:
         """In pixels, from one in the meshes' units."""
         scale, lengths = self.scale, ["falloff_length", "min_distance", "max_distance", "size"]
         lengths += ["radial_min", "radial_max"] if force.falloff == "tube" else []
-        lengths += ["strength"] if force.kind != "drag" else []
-        lengths += ["noise"] if force.kind != "drag" else []
+        lengths += ["strength", "noise"] if force.kind != "drag" else []
         return replace(
             force,
             position=self.point(force.position),

@@ -24,11 +24,15 @@ INPUTS = {"forces", "mask", "morph", "origin", "sweep_picture"}
 FIXED: dict[str, Any] = {"border": "open", "freed_as": "dust", "tone_response": "open"}
 
 
-def refuse_unfit(given: Collection[str], values: Mapping[str, Any]) -> None:
-    """`given` are the settings and other inputs that the user has set."""
+def unfit(given: Collection[str], values: Mapping[str, Any]) -> list[str]:
+    """Those of the `given` settings and other inputs that don't apply."""
     as_fixed = {name for name, value in FIXED.items() if values.get(name) == value}
-    if unfit := sorted(set(given) - APPLY - INPUTS - as_fixed):
-        raise StippleError(f"{', '.join(unfit)} can't be used on a mesh")
+    return sorted(set(given) - APPLY - INPUTS - as_fixed)
+
+
+def refuse_unfit(given: Collection[str], values: Mapping[str, Any]) -> None:
+    if names := unfit(given, values):
+        raise StippleError(f"{', '.join(names)} can't be used on a mesh")
 
 
 @lru_cache(8)

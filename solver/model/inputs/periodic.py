@@ -13,7 +13,7 @@ from .frame_input import FrameInput, Region
 from .mesh import Array, Model
 from .picture import Picture
 
-NAMES = {
+LABELS = {
     "showing": "the picture",
     "forces": "the forces",
     "obstacles": "the obstacles",
@@ -35,7 +35,7 @@ def why_open(first: FrameInput, last: FrameInput) -> str | None:
     if first.emitters or first.drains:
         return "The loop can't close with an emitter or a drain"
     pairs = [(s.label, *(getattr(i.settings, n) for i in (first, last))) for n, s in SPECS.items()]
-    for name, label in NAMES.items():
+    for name, label in LABELS.items():
         pairs.append((label, *(_compared(inputs, name) for inputs in (first, last))))
     if not (differing := [label for label, a, b in pairs if not alike(a, b)]):
         return None
@@ -68,4 +68,4 @@ def _compared(inputs: FrameInput, name: str) -> Any:
     if name != "showing":
         return getattr(inputs, name)
     now = inputs.showing.current
-    return now.picture, now.matte, now.progress
+    return now.picture, now.placement, now.matte, now.progress

@@ -64,9 +64,9 @@ def checked_position(value: Any) -> tuple[float, float]:
     parts = tuple(value) if hasattr(value, "__iter__") else ()
     if len(parts) != 2:
         raise StippleError(f"position must be an x and a y in widths, not {value!r}")
-    x, y = (float(within("position", part, -MAX_OFFSET, MAX_OFFSET)) for part in parts)
+    x, y = (within("position", part, -MAX_OFFSET, MAX_OFFSET) for part in parts)
     return x, y
 
 
 def checked_scale(value: Any) -> float:
-    return float(within("scale", value, *SCALES))
+    return within("scale", value, *SCALES)

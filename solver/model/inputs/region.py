@@ -72,11 +72,16 @@ def _wound(segments: Segments, sign: int) -> Segments:
     return segments[:, ::-1] if twice_area(segments) * sign < -1e-3 else segments
 
 
-def _checked(corners: Any) -> tuple[Point, ...]:
+def as_points(pairs: Any) -> tuple[Point, ...]:
+    """Empty unless each is an x and a y."""
     try:
-        points = tuple((float(x), float(y)) for x, y in corners)
+        return tuple((float(x), float(y)) for x, y in pairs)
     except (TypeError, ValueError):
-        points = ()
+        return ()
+
+
+def _checked(corners: Any) -> tuple[Point, ...]:
+    points = as_points(corners)
     if len(points) < 3:
         raise StippleError("A region or hole needs at least three corners, each an x and a y")
     for point in points:
