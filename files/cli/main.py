@@ -48,7 +48,7 @@ def run(argv: Sequence[str]) -> int:
 
 @contextmanager
 def _decoders_silenced() -> Iterator[None]:
-    """libpng prints what it also reports, and an error should be one line."""
+    """OpenEXR prints what it also reports, and an error should be one line."""
     stderr = os.dup(2)
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 2)

@@ -156,8 +156,12 @@ def stored_form(path: Path) -> StoredForm:
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     file_key(path)
+    if not path.stat().st_size:
+        raise StippleError(f"{path} is empty: copy or export it again")
     try:
         yield
+    except PermissionError as error:
+        raise StippleError(f"Can't read {path}: {error.strerror}") from error
     except (StippleError, MemoryError, ImportError):
         raise
     except Exception as error:  # each library has errors of its own for a damaged file

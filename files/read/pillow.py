@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,20 @@ from .pixels import upright
 
 def read(data: bytes, name: str) -> NDArray[Any]:
     """A WebP. libvips's reader starts threads, which would hang a forked process."""
-    image = WebPImageFile(io.BytesIO(data))
+    with any_size():
+        image = WebPImageFile(io.BytesIO(data))
     check_size(*image.size, name)
     return shown_by(image)
+
+
+@contextmanager
+def any_size() -> Iterator[None]:
+    """Pillow's own limit on pixels is lower than that of `check_size`."""
+    before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = before
 
 
 def shown_by(image: Image.Image) -> NDArray[Any]:

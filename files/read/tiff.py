@@ -16,6 +16,7 @@ from ...solver.model.inputs.picture import check_size
 from . import raster
 from .color import from_lab, from_profile
 from .disk import unreadable
+from .pillow import any_size
 from .pixels import array_of, straight, top_of, upright
 
 PLAIN = {PHOTOMETRIC.MINISWHITE: PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.CIELAB: PHOTOMETRIC.RGB}
@@ -63,7 +64,8 @@ def _samples(page: Any, stream: io.BytesIO) -> NDArray[Any]:
         image = TiffImageFile(io.BytesIO(stream.getvalue()))
         image.seek(page.index)
         image.getexif().pop(ExifTags.Base.Orientation, None)  # or Pillow would turn it too
-        return np.asarray(image.convert("RGB"))
+        with any_size():
+            return np.asarray(image.convert("RGB"))
     # libvips gets these tags right at only some depths, so it isn't shown them.
     if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
         page.tags["ExtraSamples"].overwrite([EXTRASAMPLE.UNSPECIFIED] * len(page.extrasamples))

@@ -209,6 +209,27 @@ def test_a_missing_file_is_named(tmp_path):
         as_picture(tmp_path / "gone.png")
 
 
+def test_an_empty_or_locked_file_is_not_called_damaged(tmp_path, monkeypatch):
+    (path := tmp_path / "a.png").touch()
+    with pytest.raises(StippleError, match="is empty"):
+        read_pixels(path)
+
+    def locked(*unused):
+        raise PermissionError(13, "Permission denied")
+
+    pictures.save(RGB, path)
+    monkeypatch.setattr(type(path), "open", locked)
+    with pytest.raises(StippleError, match=r"a\.png: Permission denied$"):
+        read_pixels(path)
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.webp", "RGB"), ("a.tif", "YCbCr")])
+def test_pillows_lower_limit_on_pixels_does_not_apply(tmp_path, monkeypatch, name, mode):
+    Image.fromarray(RGB).convert(mode).save(tmp_path / name)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert read_pixels(tmp_path / name).shape == RGB.shape and Image.MAX_IMAGE_PIXELS == 10
+
+
 def test_too_many_pixels_are_refused_from_the_header(tmp_path):
     (tmp_path / "a.png").write_bytes(png(np.zeros((1, 1), int), 8, 0, size=(30_000, 20_000)))
     with pytest.raises(StippleError, match="30,000 x 20,000 pixels; the limit"):
