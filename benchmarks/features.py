@@ -20,7 +20,8 @@ import flowing_stipple as fs
 from benchmarks.files import Timing, best
 from benchmarks.targets import frame_seconds
 from flowing_stipple.files.cli import main
-from flowing_stipple.solver.numerics.matching import matched
+from flowing_stipple.solver.model.work import finished
+from flowing_stipple.solver.numerics.matching import matching
 from tests import pictures
 
 FRAMES, LOOP = 12, 96
@@ -164,7 +165,10 @@ def everything(counts: Sequence[int] = (5000, 100_000, 250_000, 1_000_000)) -> I
             )
             still = best(lambda count=count: fs.stipple(folder / "photo.png", count=count), 2)
             yield Timing(
-                "matching a morph", best(lambda a=start, b=goal: matched(a, b), 2), "a still", still
+                "matching a morph",
+                best(lambda a=start, b=goal: finished(matching(a, b)), 2),
+                "a still",
+                still,
             )
 
 

@@ -30,6 +30,11 @@ def of_render(scene: Scene) -> tuple[int, int]:
     )
 
 
+def aspect_of(scene: Scene) -> float:
+    render = scene.render
+    return render.resolution_x * render.pixel_aspect_x / render.resolution_y / render.pixel_aspect_y
+
+
 def placement(obj: Object) -> Matrix:
     """From the canvas to the object's space. They differ once a transform has been applied."""
     return obj.flowing_stipple.placement.copy()

@@ -15,14 +15,13 @@ from .frame_cache import Budget
 from .model.dots import Dots
 from .model.history import knot_step, with_trail
 from .model.inputs.frame_input import FrameInput, InputAt
-from .model.settings import SPECS, Settings
+from .model.settings import MAX_DIAMETER, Settings
 from .model.work import Work
 from .timeline import Timeline
 
 STEPS, LONGEST_STEP = 10, 8  # frames; a liquid can't take longer ones
 SETTLING = 2.5  # gather times, after which held dots show little of what disturbed them
 STEPS_A_STILL = 12  # cost as much as settling does
-LARGEST_DOT = (SPECS["dot_diameter"].limits or (0, 0))[1]
 
 
 class Sketch:
@@ -97,6 +96,6 @@ def _thinned(settings: Settings, share: float) -> Settings:
     return replace(
         settings,
         count=max(round(settings.count * share), 1),
-        dot_diameter=min(settings.dot_diameter / math.sqrt(share), LARGEST_DOT),
+        dot_diameter=min(settings.dot_diameter / math.sqrt(share), MAX_DIAMETER),
         final_count=settings.final_count or settings.count,
     )

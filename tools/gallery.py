@@ -14,20 +14,20 @@ from tools.checkout import ROOT
 SIDE, CAPTION, GAP, COLUMNS = 260, 26, 8, 3
 
 
-def gallery(side: int = SIDE) -> Image.Image:
+def gallery() -> Image.Image:
     portrait = np.asarray(Image.fromarray(data.astronaut()[10:290, 85:365]).resize((840, 840)))
     files = list(presets.shipped().values())
-    size = COLUMNS * (side + GAP) - GAP, -(-len(files) // COLUMNS) * (side + CAPTION)
+    size = COLUMNS * (SIDE + GAP) - GAP, -(-len(files) // COLUMNS) * (SIDE + CAPTION)
     sheet = Image.new("RGB", size, "white")
     for number, file in enumerate(files):
-        drawn = Image.fromarray(fs.draw(fs.stipple(portrait, preset=file), pixels=4 * side))
+        drawn = Image.fromarray(fs.draw(fs.stipple(portrait, preset=file), pixels=4 * SIDE))
         drawn = drawn.crop(
-            (round(0.7 * side), round(0.3 * side), round(3.3 * side), round(2.9 * side))
+            (round(0.7 * SIDE), round(0.3 * SIDE), round(3.3 * SIDE), round(2.9 * SIDE))
         )
-        left, top = number % COLUMNS * (side + GAP), number // COLUMNS * (side + CAPTION)
-        sheet.paste(drawn.resize((side, side), Image.Resampling.LANCZOS), (left, top))
+        left, top = number % COLUMNS * (SIDE + GAP), number // COLUMNS * (SIDE + CAPTION)
+        sheet.paste(drawn.resize((SIDE, SIDE), Image.Resampling.LANCZOS), (left, top))
         name, font = file.stem.replace("_", " "), ImageFont.load_default(15)
-        ImageDraw.Draw(sheet).text((left, top + side + 4), name, "black", font)
+        ImageDraw.Draw(sheet).text((left, top + SIDE + 4), name, "black", font)
     return sheet
 
 

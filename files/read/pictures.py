@@ -157,7 +157,7 @@ def stored_form(path: Path) -> StoredForm:
 def _reading(path: Path) -> Iterator[None]:
     file_key(path)
     if not path.stat().st_size:
-        raise StippleError(f"{path} is empty: copy or export it again")
+        raise StippleError(f"{path} is empty, as if cut off: copy or export it again")
     try:
         yield
     except PermissionError as error:

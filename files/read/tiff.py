@@ -61,10 +61,10 @@ def _samples(page: Any, stream: io.BytesIO) -> NDArray[Any]:
     if page.is_final and page.axes in ("YX", "YXS") and space in AS_STORED:
         return np.atleast_3d(page.asarray())  # there is nothing to decode
     if space == PHOTOMETRIC.YCBCR:  # libvips converts it only in some layouts
-        image = TiffImageFile(io.BytesIO(stream.getvalue()))
-        image.seek(page.index)
-        image.getexif().pop(ExifTags.Base.Orientation, None)  # or Pillow would turn it too
         with any_size():
+            image = TiffImageFile(io.BytesIO(stream.getvalue()))
+            image.seek(page.index)
+            image.getexif().pop(ExifTags.Base.Orientation, None)  # or Pillow would turn it too
             return np.asarray(image.convert("RGB"))
     # libvips gets these tags right at only some depths, so it isn't shown them.
     if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:

@@ -9,9 +9,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...solver.model.errors import StippleError
-from ...solver.model.inputs.force import FORCE_KINDS, SHAPES, Force
-
-MOST_DRAG = 2.0  # Blender's particles feel no more, linear or quadratic
+from ...solver.model.inputs.force import FORCE_KINDS, MOST_DRAG, SHAPES, Force
 
 
 def force_of(obj: Object, to_pixels: Matrix) -> Force:

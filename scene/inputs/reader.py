@@ -14,7 +14,7 @@ from ...solver.model.inputs.picture import Picture
 from ...solver.model.inputs.placement import Placement
 from ...solver.model.inputs.sources import Clip, Slot, Sources
 from ...solver.model.response import fineness
-from ...solver.model.settings import SPECS, Settings
+from ...solver.model.settings import MAX_DIAMETER, Settings
 from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
@@ -30,7 +30,6 @@ from .texts import AnimatedText, Texts
 
 Feed = Picture | ImageFootage | AnimatedText | tuple[ModelFeed, Any] | None
 NO_PICTURE = "Choose a picture or a text"
-LARGEST_DOT = (SPECS["dot_diameter"].limits or (0, 0))[1]
 
 
 class InputReader:
@@ -106,7 +105,7 @@ class InputReader:
             count = max(1, round(values["count"] * share))
             merged: dict[str, Any] = {**self._fixed, **values, "count": count}
             diameter = values["dot_diameter"] / self._texts.reach / share**0.5
-            merged["dot_diameter"] = min(diameter, LARGEST_DOT)
+            merged["dot_diameter"] = min(diameter, MAX_DIAMETER)
             final = fineness(values["count"], values["dot_diameter"] / self._texts.reach)
             settings = Settings(**merged, final_count=final if share < 1 else 0)
             self._settings = known, settings

@@ -17,6 +17,7 @@ import numpy as np
 from bpy.types import ID, Scene
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
+from ..canvas import aspect_of
 from ..data.properties import is_stipple
 
 OF_SCENE = (
@@ -156,11 +157,6 @@ class SceneDigest:
                 with suppress(ValueError, AttributeError):  # the path leads nowhere
                     owner = block.path_resolve(parts[1]) if parts[1] else block
                     self._animated.add((owner.as_pointer(), parts[2] or parts[3]))
-
-
-def aspect_of(scene: Scene) -> float:
-    render = scene.render
-    return render.resolution_x * render.pixel_aspect_x / render.resolution_y / render.pixel_aspect_y
 
 
 def _is_rendered(attribute: Any) -> bool:

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 
 from ...solver.model.errors import StippleError
 from .. import canvas
+from ..output.inks import papers_of
 from ..output.nodes import ROLE
 from ..playback.player import player_of
 from .create import key_linearly
@@ -27,8 +28,7 @@ def add_camera_move(obj: Object, scene: Scene) -> None:
     """A slow orbit and push over the scene's frames, in focus on the canvas's centre."""
     player = player_of(obj)
     player.refresh(obj, scene)
-    (width, height), render = player.reader.size(), scene.render
-    aspect = render.resolution_x / render.resolution_y
+    (width, height), aspect = player.reader.size(), canvas.aspect_of(scene)
     span = max(width, height * aspect) / min(aspect, 1) * canvas.pixel_length((width, height))
     pivot = new_object(scene.collection, "Camera Pivot")
     pivot.parent, pivot.matrix_parent_inverse = obj, canvas.to_object(obj)
@@ -42,15 +42,11 @@ def add_camera_move(obj: Object, scene: Scene) -> None:
         camera, "location", {f: (0, 0, distance * p) for f, p in zip(frames, PUSH, strict=True)}
     )
     reach = distance * abs(canvas.world_scale(obj)[2])
-    lens.lens, lens.sensor_width, lens.clip_start, lens.clip_end = (
-        LENS,
-        SENSOR,
-        reach / 100,
-        50 * reach,
-    )
+    lens.lens, lens.sensor_width = LENS, SENSOR
+    lens.clip_start, lens.clip_end = reach / 100, 50 * reach
     lens.dof.use_dof, lens.dof.focus_object = True, pivot
     lens.dof.aperture_fstop = LENS / 1000 / (APERTURE * reach)
-    for paper in (child for child in obj.children if child.get(ROLE) == "Paper"):
+    for paper in papers_of(obj):
         paper.location.z, paper.scale = -BACKDROP * canvas.LONGER_SIDE, (4, 4, 4)
     scene.camera = camera
 

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from .create import key_linearly
+from .moves import new_object
 
 TITLE, HELP = "Through the Camera", "Dots stick to a turning head, while a ball circles it"
 FRAMES = 48
@@ -28,14 +29,14 @@ def build_shot() -> Scene:
     head.modifiers.new("Subdivision", "SUBSURF")
     key_linearly(head, "rotation_euler", {1: (0, 0, -0.8), FRAMES: (0, 0, 0.8)})
     ball = _solid(scene, "Ball", bmesh.ops.create_icosphere, subdivisions=4, radius=0.4)
-    ball.parent = orbit = _added(scene, "Orbit", None)
+    ball.parent = orbit = new_object(scene.collection, "Orbit", None)
     ball.location = -1.75, 0, 0
     key_linearly(orbit, "rotation_euler", {1: (0, 0.2, 0), FRAMES + 1: (0, 0.2, math.tau)})
     orbit.rotation_mode = "ZYX"
 
-    sun = _added(scene, "Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun = new_object(scene.collection, "Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.rotation_euler = 3, (0.9, 0, -0.8)
-    scene.camera = camera = _added(scene, "Camera", bpy.data.cameras.new("Camera"))
+    scene.camera = camera = new_object(scene.collection, "Camera", bpy.data.cameras.new("Camera"))
     camera.location, camera.rotation_euler, camera.data.lens = (0, -9, 0), (math.pi / 2, 0, 0), 70
     return scene
 
@@ -45,10 +46,4 @@ def _solid(scene: Scene, name: str, create: Any, **options: Any) -> Object:
     create(shape, **options)
     shape.to_mesh(mesh)
     mesh.shade_smooth()
-    return _added(scene, name, mesh)
-
-
-def _added(scene: Scene, name: str, data: Any) -> Any:
-    obj = bpy.data.objects.new(name, data)
-    scene.collection.objects.link(obj)
-    return obj
+    return new_object(scene.collection, name, mesh)

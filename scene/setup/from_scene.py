@@ -12,8 +12,8 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...solver.model.errors import StippleError
+from ..canvas import aspect_of
 from ..inputs import passes
-from ..inputs.scene_digest import aspect_of
 from .create import all_or_nothing, load_image, new_stipple
 from .stage import refit_camera, set_stage
 

@@ -143,10 +143,7 @@ def _fit(camera: Any) -> list[float]:
 def _frame_camera(camera: Any, obj: Object, scene: Scene, size: tuple[int, int]) -> None:
     camera.matrix_parent_inverse = canvas.placement(obj)
     camera.matrix_basis = Matrix.Translation((0, 0, CAMERA_HEIGHT))
-    render, lens = scene.render, camera.data
-    aspect = (
-        render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
-    )
+    lens, aspect = camera.data, canvas.aspect_of(scene)
     zoom_x, zoom_y, zoom_z = map(abs, canvas.world_scale(obj))
     width = max(size[0] * zoom_x, size[1] * zoom_y * aspect) * canvas.pixel_length(size)
     fills = canvas.of_shape(size[0] * zoom_x or 1, size[1] * zoom_y) == canvas.of_render(scene)

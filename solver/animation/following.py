@@ -18,7 +18,7 @@ from ..numerics.grids import vectors_at
 from ..numerics.matching import paired
 from ..numerics.vectors import bounced, cells_of, lengths, scaled
 from ..population import growth
-from ..population.births_and_deaths import CanvasCells, Need, rebalanced, recounted
+from ..population.births_and_deaths import MOST_DOTS, CanvasCells, Need, rebalanced, recounted
 from ..population.sizing import SizingField
 from ..sph.advection import COOLING, advect_and_relax, one_way_at, runs_one_way
 from ..sph.interlock import interlocked
@@ -28,7 +28,6 @@ from .attributes import colors_in_picture
 from .state import Aim, Step
 
 LEAVING = 3.0  # spacings beyond the border; nearer dots are mirrored back, and these would pile up
-MOST_DOTS = 1.24  # times the count, with those that are growing in and shrinking out
 LONGEST_MOVE = 4.0  # mean spacings in a frame; less would blur a fast pan, and more is a jump
 FORMING = 8  # frames for which resting dots stay awake after the rows change
 SHAKE = 0.35  # spacings, in all, as rows are keyed away

@@ -24,7 +24,7 @@ from ..model.inputs.mesh import SIDE, Model, Space
 from ..model.particles import Particles, Shares
 from ..model.work import Work, finished
 from ..population import growth
-from ..population.births_and_deaths import Need, rebalanced
+from ..population.births_and_deaths import MOST_DOTS, MOST_IDLE, Need, rebalanced
 from ..population.fade import outgrown
 from ..sph.advection import cooled, mobility_in, rounds_of
 from ..sph.row_directions import rows_key
@@ -38,8 +38,6 @@ from .mesh_rows import lining_on
 from .state import Aim, State, Step
 
 STRAINED = 0.02  # how far the sides of a mesh with flow on it may differ from the solver's
-MOST_IDLE = 24  # frames after the last change, by which births and deaths have died down
-MOST_DOTS = 1.24  # times the count, with those that are growing in and shrinking out
 NOTICED = 2e-3  # of a cell's dots; a smaller change in its ink leaves them at rest
 NEW_INK_STEPS, SAME_INK_STEPS = 9, 6
 

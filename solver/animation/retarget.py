@@ -11,6 +11,7 @@ from ..fields.patterns import relief_at
 from ..fields.picture_cache import InkKey
 from ..model.errors import StippleError
 from ..population import growth
+from ..population.births_and_deaths import MOST_IDLE
 from ..population.fade import dot_share, outgrown, parting_scale
 from ..population.still import still
 from ..sph.advection import runs_one_way
@@ -19,8 +20,6 @@ from . import on_mesh
 from .motion_vectors import TrueMotion
 from .state import Aim, State
 from .tracking import Change, Tracking, change_of, true_change
-
-MOST_IDLE = 24  # frames after the last change, by which births and deaths have died down
 
 
 def settled_state(frame: Frame) -> Work[State]:

@@ -24,7 +24,7 @@ from ..backend.simd import (
 )
 from ..backend.simd_memory import gather, gather2, interleave, store
 from ..model.dots import Floats
-from ..model.inputs.force import FALLOFFS, FORCE_KINDS, SHAPES, Force
+from ..model.inputs.force import FALLOFFS, FORCE_KINDS, MOST_DRAG, SHAPES, Force
 from ..numerics.grids import sample_vectors
 from .vectors_3d import Vector, added, cross, degrees, inner, norm, times
 
@@ -34,7 +34,6 @@ SPHERE, TUBE, CONE = range(len(FALLOFFS))
 STRONGEST = 1e9  # far past what the speed limit lets through, and far below overflow
 TILE, EDDY = 128, 8  # cells in the repeating turbulence, and in one of its eddies
 TOUCHING = 2e-3  # pixels: nearer than this to a field's plane or axis, the side is only rounding
-MOST_DRAG = 2.0  # Blender's cap, which noise can't lift a drag field past
 NOTHING_GIVEN = read_only(np.empty(0, np.float32))
 
 Row = Any  # a record with the fields that `_row` names

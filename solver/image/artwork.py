@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..model.inks import LUMINANCE
 from ..model.inputs.picture import Pixels
 from ..model.settings import Settings
 from .tone import CUT_OUT, TONELESS, tone_table
@@ -36,7 +37,7 @@ def _sampled_ink(pixels: Pixels, settings: Settings) -> np.ndarray:
     stride = max(math.isqrt(pixels[..., 0].size) // SAMPLE_SIDE, 1)
     sample = pixels[::stride, ::stride] / (255 if pixels.dtype == np.uint8 else 1)
     channels, table = sample.shape[2], tone_table(settings)
-    grey = sample[..., :3] @ (0.2126, 0.7152, 0.0722) if channels > 2 else sample[..., 0]
+    grey = sample[..., :3] @ LUMINANCE if channels > 2 else sample[..., 0]
     alpha = np.ones_like(grey) if channels % 2 else sample[..., -1]
     ink = alpha * table[np.rint(grey * (len(table) - 1)).astype(int)]
     toneless = alpha.mean() < CUT_OUT and ink.mean() < TONELESS * alpha.mean()

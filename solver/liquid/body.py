@@ -34,9 +34,7 @@ SETTLING, SYRUP = 0.5, 10.0  # rates a second at which the paper drags on the bo
 HONEY = 0.06  # kinematic viscosity, in square widths a second
 THIN = 0.05  # square cells a step; less is lost in the viscosity that the lattice has anyway
 TENSION = 1.6e-3  # over density, in cubic widths a second squared: drops of about 0.1 widths
-CLINGING = (
-    0.3  # square widths a second squared: the potential that draws spray and threads together
-)
+CLINGING = 0.3  # square widths a second squared: the potential that draws spray together
 STIFFEST = 1.5  # either of those, in cells and steps; more would shake
 SURFACE_PASSES = 6  # of blur, before the surface's curvature is measured
 WALL_FRICTION = 0.07  # widths a second: a wall's shear stress, over density and slip

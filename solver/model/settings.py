@@ -8,6 +8,7 @@ from typing import Any
 from .spec import Color, Spec, checked_by, setting
 
 MAX_DOTS = 20_000_000
+MAX_DIAMETER = 25  # percent of the canvas
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Settings:
     )
     dot_diameter: float = setting(
         0.0, "Dots", "Dot Diameter", "Above 0, locks the dots' size in place of their count",
-        limits=(0, 25), slider=(0.05, 2), unit="%",
+        limits=(0, MAX_DIAMETER), slider=(0.05, 2), unit="%",
     )
     flow_speed: float = setting(
         0.04, "Dots", "Flow Speed", "The dots' mean speed. At 0 they come to a full stop",

@@ -27,10 +27,6 @@ BID_STEPS, BIDS = (0.2, 0.03), 100  # shares of the mean cost, and bids a dot fo
 AT_A_GO = 512 * GROUP  # rows between pauses
 
 
-def matched(start: Floats, goal: Floats) -> Ints:
-    return finished(matching(start, goal))
-
-
 def matching(start: Floats, goal: Floats, passes: int = PASSES) -> Work[Ints]:
     """For each row of `start`, its row of `goal`."""
     start, goal = np.array(start), np.array(goal)

@@ -31,6 +31,8 @@ BESIDE = 0.55  # spacings from its parent: about the middle of a gap
 # Small newborns can mend a frame's tone at once, but most must then die again. There may be this
 # share of the wanted dots too many.
 SPARE = 0.4
+MOST_DOTS = 1.24  # times the count, with those that are growing in and shrinking out
+MOST_IDLE = 24  # frames after the last change, by which births and deaths have died down
 
 
 class Need(NamedTuple):

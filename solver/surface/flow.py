@@ -18,10 +18,7 @@ from .poisson import Poisson
 from .scaffold import Scaffold
 from .topology import RIM
 
-OCTAVES = (
-    -0.9,
-    0.4,
-)  # of the waves; longer than on the canvas, as a surface is larger than its width
+OCTAVES = -0.9, 0.4  # of the waves; longer than on the canvas, as a surface outmeasures its width
 TOLERANCE = 1e-2
 FRINGE = 0.4  # of the tone nearby; fainter ink resists, or flow would jet across narrow gaps
 PINNED = 30.0  # how much harder a rim holds its nodes than their neighbours do

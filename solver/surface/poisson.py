@@ -61,9 +61,6 @@ class Poisson:
             left -= effect * f32(energy / stiffness)
         return value
 
-    def applied(self, values: Floats) -> Floats:
-        return applied(self._system[1], *self._system[3:], values)
-
 
 @kernel
 def _coarsened(

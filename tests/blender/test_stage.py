@@ -112,3 +112,13 @@ def test_set_up_scene_can_fill_the_frame(tmp_path, frame, size):
     light = render()[..., 0]
     for edge in (light[:2], light[-2:], light[:, :2], light[:, -2:]):
         assert edge.mean() == pytest.approx(light.mean(), abs=0.08) and edge.mean() < 0.6
+
+
+def test_a_camera_move_frames_wide_pixels_as_it_does_square_ones(photo):
+    scene, distances = bpy.context.scene, []
+    add(photo)
+    for width, pixel_aspect in ((1920, 1), (960, 2)):
+        scene.render.resolution_x, scene.render.pixel_aspect_x = width, pixel_aspect
+        bpy.ops.flowing_stipple.add_camera_move()
+        distances.append(scene.camera.location.z)
+    assert distances[0] == pytest.approx(distances[1])

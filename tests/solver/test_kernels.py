@@ -20,7 +20,7 @@ from flowing_stipple.solver.model.settings import Settings
 from flowing_stipple.solver.model.work import finished
 from flowing_stipple.solver.numerics.grids import splat_rows
 from flowing_stipple.solver.numerics.hilbert import curve_order
-from flowing_stipple.solver.numerics.matching import matched
+from flowing_stipple.solver.numerics.matching import matching
 from flowing_stipple.solver.numerics.multigrid import Poisson
 from flowing_stipple.solver.numerics.optical_flow import _gradient
 from flowing_stipple.solver.numerics.seeding import seeded
@@ -249,7 +249,7 @@ def test_ink_follows_its_formula_and_shrinks_without_loss(seed, height, width, c
 def test_a_small_matching_is_exact(seed, count):
     start, goal = scattered(count, seed).position, scattered(count, seed + 1).position
     cost = cdist(start, goal, "sqeuclidean")
-    found = cost[np.arange(count), matched(start, goal)].sum()
+    found = cost[np.arange(count), finished(matching(start, goal))].sum()
     assert found == pytest.approx(cost[linear_sum_assignment(cost)].sum(), rel=1e-4)
 
 
@@ -260,6 +260,6 @@ def test_a_small_matching_is_exact(seed, count):
 def test_a_large_matching_is_within_a_tenth_of_the_optimum(first, second):
     start = fs.stipple(first(256, 256), count=3000).position
     goal = fs.stipple(second(256, 256), count=3000, seed=1).position
-    cost, partner = cdist(start, goal, "sqeuclidean"), matched(start, goal)
+    cost, partner = cdist(start, goal, "sqeuclidean"), finished(matching(start, goal))
     assert sorted(partner) == list(range(3000))
     assert cost[np.arange(3000), partner].sum() < 1.1 * cost[linear_sum_assignment(cost)].sum()

@@ -13,6 +13,7 @@ SHAPES = ("point", "line", "plane")
 FALLOFFS = ("sphere", "tube", "cone")
 Z_DIRECTIONS = ("both", "positive", "negative")
 
+MOST_DRAG = 2.0  # Blender's particles feel no more, linear or quadratic, whatever the noise
 _CHOICES = {"shape": SHAPES, "falloff": FALLOFFS, "z_direction": Z_DIRECTIONS}
 _NUMBERS = (
     "strength", "power", "min_distance", "radial_power", "radial_min", "distance_power", "flow",

@@ -32,12 +32,12 @@ class Picture:
     name: str = field(default="The picture", compare=False)
 
     @classmethod
-    def from_array(cls, array: ArrayLike, name: str = "The picture") -> Picture:
+    def from_array(cls, array: ArrayLike) -> Picture:
         array = np.asarray(array)
-        _check_range(array, name)
-        pixels = as_pixels(array, name).copy()  # the caller may reuse its array
+        _check_range(array)
+        pixels = as_pixels(array).copy()  # the caller may reuse its array
         digest = hashlib.sha256(pixels.data).digest()
-        return cls((pixels.shape, pixels.dtype.char, digest), lambda: pixels, name)
+        return cls((pixels.shape, pixels.dtype.char, digest), lambda: pixels)
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -49,14 +49,14 @@ def check_size(width: int, height: int, name: str) -> None:
         )
 
 
-def _check_range(array: NDArray[Any], name: str) -> None:
+def _check_range(array: NDArray[Any]) -> None:
     if array.dtype.kind != "f":
         return
     finite = np.isfinite(array)
     low, high = array.min(initial=0, where=finite), array.max(initial=0, where=finite)
     if low < -OVERSHOOT or high > 1 + OVERSHOOT:
         raise StippleError(
-            f"{name} has floats from {low:g} to {high:g}: scale them to lie from 0 to 1"
+            f"The picture has floats from {low:g} to {high:g}: scale them to lie from 0 to 1"
         )
 
 
