@@ -21,6 +21,7 @@ from .atomic import replacing
 
 SUFFIXES = (".usdc", ".usd", ".usda")  # the last is text
 HELD_DOTS = 1_000_000  # a binary file is saved as it grows, which frees what was written
+OPACITY = "primvars:displayOpacity"
 
 
 def write_usd(
@@ -56,6 +57,7 @@ def usd_writer(
         raise StippleError(f"Can't write {path}: end it in one of {' '.join(SUFFIXES)}")
     pxr = _library()
     numbers: list[int] = []
+    opaque: dict[int, int] = {}  # the counts of frames on which no dot has faded
     held = 0
     with replacing(path) as scratch:
         layer = pxr.Sdf.Layer.CreateNew(str(scratch))
@@ -69,6 +71,11 @@ def usd_writer(
                     layer.pseudoRoot.SetInfo("upAxis", "Z")
                 for name, (kind, values) in _attributes(dots, width, look).items():
                     _set_sample(pxr, prim, name, kind, int(frame), values)
+                if dots.opacity is None:
+                    opaque[int(frame)] = len(dots)
+                while opaque and OPACITY in prim.attributes:  # or they would show another frame's
+                    number, count = opaque.popitem()
+                    _set_sample(pxr, prim, OPACITY, "float[]", number, np.ones(count, np.float32))
                 held += len(dots)
                 if held > HELD_DOTS and suffix != ".usda":
                     layer.Save()
@@ -151,7 +158,7 @@ def _attributes(
         attributes["normals"] = "normal3f[]", dots.normal
     attributes["primvars:direction"] = "vector3f[]", direction
     if dots.opacity is not None:
-        attributes["primvars:displayOpacity"] = "float[]", dots.opacity
+        attributes[OPACITY] = "float[]", dots.opacity
     if dots.inks:
         attributes["primvars:ink"] = "int[]", dots.ink
     return attributes

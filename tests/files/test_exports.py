@@ -112,6 +112,13 @@ def test_usd_reads_back(tmp_path, name, monkeypatch):
         np.testing.assert_allclose(colors, to_linear(dots.color[:, :3]), atol=1e-4)
 
 
+def test_usd_dots_are_opaque_before_and_after_a_fade(tmp_path):
+    frames = made_dots(2), made_dots(3, opacity=[0.5, 0.25, 0]), made_dots(1)
+    fs.write_usd(path := tmp_path / "a.usda", enumerate(frames))
+    read = json.loads(subprocess.check_output([sys.executable, "-c", READ_USD, path]))
+    assert read["primvars:displayOpacity"] == [[1, 1], [0.5, 0.25, 0], [1]]
+
+
 @pytest.mark.parametrize("radius", [0.2, 0.5, 1, 3])
 def test_a_preview_keeps_the_area_of_dots_of_any_size(radius):
     position = np.mgrid[5:200:10, 5:200:10].reshape(2, -1).T
