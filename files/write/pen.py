@@ -12,7 +12,7 @@ import numpy as np
 from ...solver.model.dots import Floats
 from ..look import formulas
 from ..look.marks import Marks
-from .text import rows
+from .number_text import rows
 from .tour import short_tour
 
 RING_STEP = 0.85  # in pen widths: rings overlap a little, so that no paper shows between them

@@ -14,8 +14,8 @@ from ..look.marks import Marks, marks_of
 from ..look.options import AUTO
 from ..read.pictures import PathLike
 from .atomic import replacing
+from .number_text import rows
 from .pen import strokes
-from .text import rows
 
 CMYK_NAMES = ("Cyan", "Magenta", "Yellow", "Black")
 

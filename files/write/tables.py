@@ -11,7 +11,7 @@ from ...solver.model.attributes import ATTRIBUTES
 from ...solver.model.dots import Dots
 from ..read.pictures import PathLike
 from .atomic import replacing
-from .text import rows
+from .number_text import rows
 
 FORMAT_VERSION = 1
 

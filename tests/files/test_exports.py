@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 
 import flowing_stipple as fs
-from flowing_stipple.files.write.text import rows
+from flowing_stipple.files.write.number_text import rows
 from flowing_stipple.solver.model.inks import CMYK
 from flowing_stipple.solver.model.srgb import to_linear
 from tests import pictures
