@@ -4,6 +4,7 @@
 
 POINTS is an N x 2 array in pixels: x right, y down, (0, 0) the image's top left corner.
 An optional third column is each dot's mass, in smallest dots; spacings are the smallest dots'.
+In footage, where dots grow in and shrink out, that is (radius / full radius) ** 2.
 Ink is alpha * (1 - grey), on the file's stored values. Needs numpy, scipy and pillow.
 
 tone1, tone2, tone4  RMS difference between dots and ink, both blurred by a Gaussian of 1, 2
