@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..backend.jit import f32
-from ..fields.flow import BLANK, MOST_CYCLES, SAMPLES, WAVES, Blend, Pattern, weighted
+from ..fields.flow import BLANK, FRINGE, MOST_CYCLES, SAMPLES, WAVES, Blend, Pattern, weighted
 from ..model.dots import Floats
 from ..model.settings import SPECS
 from .poisson import Poisson
@@ -20,7 +20,6 @@ from .topology import RIM
 
 OCTAVES = -0.9, 0.4  # of the waves; longer than on the canvas, as a surface outmeasures its width
 TOLERANCE = 1e-2
-FRINGE = 0.4  # of the tone nearby; fainter ink resists, or flow would jet across narrow gaps
 PINNED = 30.0  # how much harder a rim holds its nodes than their neighbours do
 WEAKEST = 0.02  # of a pattern's own speed; flow that is stifled more isn't made up for
 
