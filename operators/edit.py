@@ -11,6 +11,7 @@ from ..scene.data.clock import Clock
 from ..scene.output import ownership
 from ..scene.playback import live
 from ..scene.playback.player import player_of
+from ..scene.playback.status import is_working
 from ..scene.setup.stage import fill_frame, preview_in, set_stage
 from ..scene.setup.title import STAY_SECONDS, toggle_size_lock
 from ..solver.model.errors import StippleError
@@ -183,7 +184,7 @@ class Stop(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return live.is_working()
+        return is_working()
 
     def execute(self, context: Context) -> set[str]:
         live.stop()

@@ -22,7 +22,7 @@ from .fields.picture_cache import PictureCache
 from .frame_cache import Budget as Budget
 from .frame_cache import Entry
 from .model.dots import Dots
-from .model.inputs.frame_input import FrameInput
+from .model.inputs.frame_input import FrameInput, InputAt
 from .model.inputs.relevance import without_idle_settings
 from .model.settings import SPECS
 from .model.work import Work
@@ -51,6 +51,16 @@ class _Frame(Entry):
         return self.state.arrays()
 
 
+def stepped(
+    number: int, input_at: InputAt, before: State | None, memo: Memo
+) -> Work[tuple[State, Dots]]:
+    frame = Frame(number, input_at, PictureCache(input_at(0), memo))
+    return (yield from next_frame(frame, before) if before else first_frame(frame))
+
+
+Stepper = Callable[[int, InputAt, State | None, Memo], Work[tuple[State, Dots]]]
+
+
 class Timeline:
     def __init__(
         self, input_at: Callable[[int], FrameInput], budget: Budget, memo: Memo | None = None
@@ -73,24 +83,24 @@ class Timeline:
         assert dots is not None
         return self._handed_out(dots) if frame >= 0 else replace(dots, earlier=dots.position)
 
-    def work(self, frame: int) -> Iterator[float]:
+    def work(self, frame: int, step: Stepper = stepped) -> Iterator[float]:
         """Simulate up to `frame`, yielding progress. It may be abandoned, or interleaved."""
         frame, total = max(frame, 0), 0
         for _ in self._check(frame):
             yield 0.0
         while left := self.steps_to(frame):
             total = max(total, left)
-            for _ in self._compute(frame + 1 - left, self._frames.put):
+            for _ in self._compute(frame + 1 - left, self._frames.put, step):
                 yield 1 - left / total
             if left > 1:
                 yield 1 - (left - 1) / total
         self._frames.look_at(frame)
 
-    def work_ahead(self, frame: int) -> Work[bool]:
+    def work_ahead(self, frame: int, step: Stepper = stepped) -> Work[bool]:
         """Caches a frame while another is being looked at. Returns whether there was room."""
         yield from self._check(frame)
         while left := self.steps_to(frame):
-            if (yield from self._compute(frame + 1 - left, self._frames.offer)) is False:
+            if (yield from self._compute(frame + 1 - left, self._frames.offer, step)) is False:
                 return False
         return True
 
@@ -152,7 +162,9 @@ class Timeline:
             self._input(self._frames[frame].inputs_read - 1)
         return frame in self._frames
 
-    def _compute(self, frame: int, keep: Callable[[int, _Frame], bool | None]) -> Work[bool | None]:
+    def _compute(
+        self, frame: int, keep: Callable[[int, _Frame], bool | None], step: Stepper
+    ) -> Work[bool | None]:
         before = self._frames[frame - 1] if frame else None
         read, edition = before.inputs_read if before else 1, self._edition
 
@@ -162,9 +174,7 @@ class Timeline:
             return self._input(index)
 
         def compute() -> Work[_Frame]:
-            now = Frame(frame, input_at, self.pictures())
-            step = next_frame(now, before.state) if before else first_frame(now)
-            state, dots = yield from step
+            state, dots = yield from step(frame, input_at, before.state if before else None, self.memo)
             return _Frame(state, dots, read)
 
         slices = compute()

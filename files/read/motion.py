@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,12 @@ UNKNOWN = np.empty((0, 0, 3), np.float32)
 
 
 def of_render(picture: Picture, path: Path) -> Picture:
-    def load() -> Floats:
-        found = read_vectors(path)
-        return UNKNOWN if found is None else found
+    return Picture(picture.key, partial(_vectors_in, path), picture.name)
 
-    return Picture(picture.key, load, picture.name)
+
+def _vectors_in(path: Path) -> Floats:
+    found = read_vectors(path)
+    return UNKNOWN if found is None else found
 
 
 class GivenMotion:

@@ -6,6 +6,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,10 @@ class Video:
         moment = self._times[0] + (int(place) + 0.5 if self._steady else place) * self._ticks
         time = self._times[bisect_right(self._times, moment) - 1]
         name = f"Frame {int(place)} of {self._path.name}"
-        return Picture((self._key, time), lambda: self._pixels(time, name), name)
+        return Picture((self._key, time), partial(self._pixels, time, name), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopened, (self._path, self._key)
 
     def _open(self) -> None:
         self._file, self._stream = _opened(self._path)
@@ -104,6 +108,12 @@ class Video:
         if self._file.format.name == "avi":  # it stores no times, so frames can only be counted
             return zip(self._times[bisect_left(self._times, keyframe) :], frames, strict=False)
         return ((frame.pts, frame) for frame in frames if frame.pts is not None)
+
+
+@lru_cache(8)
+def _reopened(path: Path, key: object) -> Video:
+    """In another process, where one decoder then serves all its pictures."""
+    return Video(path)
 
 
 def has_several_frames(path: Path) -> bool:

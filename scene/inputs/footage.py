@@ -11,6 +11,7 @@ from bpy.types import Image, Object
 
 from ...files.read.footage import Footage
 from ...files.read.sequence import Numbering
+from ...solver.backend.link import Portable
 from ...solver.model.inputs.picture import Picture
 from ..data.clock import Clock
 from .file_versions import FileVersion, FrameKey
@@ -58,7 +59,9 @@ class ImageFootage:
         picture = self._picture_at(frame)
         if self._movie:
             key = FrameKey(self._movie, int(self._place_at(frame)) + 1, picture.key)
-            return Picture(key, partial(self._recent, picture), picture.name)
+            return Picture(
+                key, Portable(partial(self._recent, picture), picture.load), picture.name
+            )
         return self._versioned(picture)
 
     def motion_at(self, frame: int) -> tuple[Picture, ...]:
@@ -67,7 +70,8 @@ class ImageFootage:
     def _versioned(self, picture: Picture) -> Picture:
         if picture.name not in self._files:
             self._files[picture.name] = FileVersion.of(self._folder / picture.name)
-        return replace(picture, key=FrameKey(self._files[picture.name]))
+        load = Portable(picture.load, picture.load)
+        return replace(picture, key=FrameKey(self._files[picture.name]), load=load)
 
     def overwritten(self, urgent: bool) -> bool:
         """Whether a file of a sequence has changed since it was first asked for."""

@@ -11,6 +11,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,16 @@ import numpy as np
 from bpy.types import Image
 
 from ...files.read.color import from_profile
-from ...files.read.pictures import Drawing, StoredForm, kind_of_bytes, read_pixels, stored_form
+from ...files.read.pictures import (
+    Drawing,
+    StoredForm,
+    as_picture,
+    kind_of_bytes,
+    read_pixels,
+    stored_form,
+)
 from ...files.read.pixels import from_linear, upright
+from ...solver.backend.link import Portable
 from ...solver.model.errors import StippleError
 from ...solver.model.inputs.picture import Picture, Pixels, as_pixels, check_size
 from .file_versions import FileVersion
@@ -51,7 +60,9 @@ class Stills:
             picture = self._from_memory(image)
         elif on_disk:
             path = path_of(image)
+            decode = as_picture(path, keep=False).load
             picture = self._from_file(path.read_bytes(), partial(read_pixels, path), path.name)
+            picture = replace(picture, load=Portable(picture.load, decode))
         else:
             data = image.packed_file.data
             decode = partial(_on_file, read_pixels, data, _file_name(image))

@@ -1,4 +1,4 @@
-"""While Blender is idle, simulates the frames after the playhead."""
+"""While Blender is idle, has the worker simulate the frames after the playhead."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from bpy.types import Object, Scene
 
 from ...solver.model.work import Work
 from .. import hidden
-from . import compiling
+from . import compiling, working
 from .player import Player, players, preference
-from .status import redraw, status_of
+from .status import is_working, redraw, status_of
 
 SLICE = 0.012  # seconds; the pass that is under way then still has to end
 LONGEST_LAG = 0.05
-MOST_LAGGING = 3  # frames in a row with such a pass, after which the shot is left alone
+MOST_LAGGING = (
+    3  # frames in a row whose inputs took that long to read, after which the shot is left alone
+)
 QUIET = 0.3  # seconds after a frame change or an edit, since another is likely to follow
 REDRAW = 0.2
 FARTHEST = 5000  # frames. Those of resting dots cost no arrays, so the budget would never stop them
@@ -92,7 +94,8 @@ def _advance(run: _Run, player: Player, obj: Object, scene: Scene, deadline: flo
     end_of_range = scene.frame_preview_end if scene.use_preview_range else scene.frame_end
     reach = min(round(end_of_range * clock.pace) - clock.origin - run.playhead, FARTHEST)
     while run.ahead <= reach:
-        run.job = run.job or player.timeline(draft=True).work_ahead(run.playhead + run.ahead)
+        frame = run.playhead + run.ahead
+        run.job = run.job or player.timeline(draft=True).work_ahead(frame, working.stepper())
         try:
             next(run.job)
         except StopIteration as done:
@@ -128,7 +131,7 @@ def redraw_timelines(at_once: bool = False) -> None:
 
 
 def _is_idle() -> bool:
-    if time.perf_counter() < _idle_from or compiling.is_under_way():
+    if time.perf_counter() < _idle_from or compiling.is_under_way() or is_working():
         return False
     manager = bpy.context.window_manager
     return not (

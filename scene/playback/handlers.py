@@ -22,7 +22,7 @@ from ..inputs.probe import Probe
 from ..output import applied_transforms
 from ..output.extras import wanted_by
 from ..output.inks import describe_material, match_solid_color
-from . import bake, baked, compiling, live, main_loop
+from . import bake, baked, compiling, live, main_loop, working
 from .live import Occasion
 from .player import PACKAGE, player_of, players
 from .status import abort_render, redraw
@@ -258,6 +258,7 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_wake):
         bpy.app.timers.unregister(_wake)
     main_loop.unregister()
+    working.end()
     compiling.end()
     _closing()
     if hasattr(bpy.data, "scenes"):  # out of reach while Blender starts or quits

@@ -115,7 +115,8 @@ def _try_to_write(
         if (sketch := player.sketcher.refined(SLICE)) is not None:
             _write(obj, player, sketch, frame, seconds)
         return False
-    dots = player.trailed(frame, player.extras, draft, patience)
+    in_background = patience == SLICE and not occasion.playing
+    dots = player.trailed(frame, player.extras, draft, patience, in_background)
     if dots is None:
         if patience == PROMPT and player.revision != player.exact_revision:
             player.sketcher.underestimated()
@@ -181,10 +182,6 @@ def check_start(obj: Object, scene: Scene, patient: bool) -> None:
         compiling.begin()
     with suppress(compiling.NeedsCompiling), compiling.elsewhere():
         player.advance(0, draft=True, seconds=PROMPT)
-
-
-def is_working() -> bool:
-    return any(status.kind == "working" for status in statuses.values())
 
 
 def stop() -> None:

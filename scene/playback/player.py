@@ -16,7 +16,7 @@ from ...solver.model.inputs.relevance import notes
 from ..inputs.reader import InputReader
 from ..output.extras import NO_EXTRAS, Extras
 from ..output.mesh import MeshWriter
-from . import compiling
+from . import compiling, working
 from .past import Past
 from .sketching import Sketcher
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 PACKAGE = __name__.rsplit(".", 3)[0]
 DEFAULT_MEMORY_MB = 1024
+MANY = 50_000  # dots. Fewer have short passes, and would spend longer on their way than on a frame
 
 # By the object's session_uid, which survives undo and renaming, and differs on a copy.
 players: dict[int, Player] = {}
@@ -72,13 +73,20 @@ class Player:
         timeline = self._timelines.get(self._share < 1)
         return timeline.cached() if timeline else None
 
-    def advance(self, frame: int, draft: bool = False, seconds: float = math.inf) -> Dots | None:
+    def advance(
+        self,
+        frame: int,
+        draft: bool = False,
+        seconds: float = math.inf,
+        in_background: bool = False,
+    ) -> Dots | None:
         """A simulation frame's dots, or None if they take longer. The next call carries on."""
         timeline, deadline = self.timeline(draft), time.perf_counter() + seconds
         if seconds < math.inf:
-            if self._job is None or self._job[0] != (timeline, frame):
+            wanted = timeline, frame, in_background
+            if self._job is None or self._job[0] != wanted:
                 self.stop()
-                self._job = (timeline, frame), timeline.work(frame)
+                self._job = wanted, _work(timeline, frame, in_background)
             # A job that raises must not be resumed, as it would then seem finished.
             job, self._job = self._job, None
             for progress in job[1]:
@@ -89,16 +97,23 @@ class Player:
         return timeline.dots(frame)
 
     def trailed(
-        self, frame: int, extras: Extras, draft: bool = False, seconds: float = math.inf
+        self,
+        frame: int,
+        extras: Extras,
+        draft: bool = False,
+        seconds: float = math.inf,
+        in_background: bool = False,
     ) -> Dots | None:
         """As `advance`, with the trail that a look reads."""
         if not extras.trail:
             self._past.forget()
-            return self.advance(frame, draft, seconds)
+            return self.advance(frame, draft, seconds, in_background)
         first, deadline = self.reader.input_at(0), time.perf_counter() + seconds
         return self._past.trailed(
             (self.revision, draft and self._share < 1),
-            lambda number: self.advance(number, draft, deadline - time.perf_counter()),
+            lambda number: self.advance(
+                number, draft, deadline - time.perf_counter(), in_background
+            ),
             (frame, extras.trail * first.fps, extras.step(first.fps), first.settings.loop_frames),
         )
 
@@ -145,6 +160,12 @@ class Player:
                 lambda frame: self.reader.input_at(frame, self._share if draft else 1), budget()
             )
         return self._timelines[draft]
+
+
+def _work(timeline: Timeline, frame: int, in_background: bool) -> Iterator[float]:
+    if in_background and timeline.count_on(frame) >= MANY:
+        return timeline.work(frame, working.stepper())
+    return timeline.work(frame)
 
 
 def preference(name: str, default: Any) -> Any:

@@ -72,3 +72,7 @@ def abort_render(obj: Object, scene: Scene, frame: int, cause: str) -> NoReturn:
         placeholder.unlink()  # or the farm would take this frame for done
     sys.stdout.flush()
     os._exit(1)
+
+
+def is_working() -> bool:
+    return any(status.kind == "working" for status in statuses.values())

@@ -32,7 +32,9 @@ def write_alias(folder: Path, name: str) -> None:
             partial.replace(file)
 
 
-def start(module: str, *arguments: str, in_spare_time: bool = False) -> Helper | None:
+def start(
+    module: str, *arguments: str, in_spare_time: bool = False, threaded: bool = False
+) -> Helper | None:
     """Runs one of the package's modules, which is given the kernel cache's folder first.
 
     Compiled code records its module's name, so the helper uses the names that this process does.
@@ -53,7 +55,7 @@ def start(module: str, *arguments: str, in_spare_time: bool = False) -> Helper |
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment | {MARK: "1", "NUMBA_NUM_THREADS": "1"},
+            env=environment | {MARK: "1"} | ({} if threaded else {"NUMBA_NUM_THREADS": "1"}),
             creationflags=flags,
         )
     except OSError:

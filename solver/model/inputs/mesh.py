@@ -59,14 +59,16 @@ class Lamp:
     cone: tuple[float, ...] = (-1.0, 1.0)  # a spot's cosines, where it is dark and fully bright
 
 
+def _black() -> NDArray[np.uint8]:
+    return np.zeros((2, 2, 1), np.uint8)
+
+
 @dataclass(frozen=True)
 class Model(Picture):
     """A mesh on one frame. It goes wherever a source's picture may, as a plain black one."""
 
     key: Hashable = "mesh"
-    load: Callable[[], Any] = field(
-        default=lambda: np.zeros((2, 2, 1), np.uint8), compare=False, repr=False
-    )
+    load: Callable[[], Any] = field(default=_black, compare=False, repr=False)
     name: str = field(default="The mesh", compare=False)
     triangles: Any = None  # `Array` of T x 3 rows of the vertices; the same on every frame
     rest: Any = None  # `Array`: the vertices of one frame, which decide what is joined
