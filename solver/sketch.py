@@ -14,7 +14,7 @@ from .dynamics.free_particles import is_disturbed
 from .frame_cache import Budget
 from .model.dots import Dots
 from .model.history import knot_step, with_trail
-from .model.inputs.frame_input import FrameInput, InputAt
+from .model.inputs.frame_input import FrameInput, InputAt, Showing
 from .model.settings import MAX_DIAMETER, Settings
 from .model.work import Work
 from .timeline import Timeline
@@ -39,11 +39,15 @@ class Sketch:
         """With that share of the dots."""
         size = self._exact.pictures().size
 
+        @cache
+        def settings_for(given: Settings, burst: float) -> Settings:
+            start = "picture" if self._start else given.start
+            return replace(_thinned(given, share), loop_frames=0, burst=burst, start=start)
+
         def input_at(step: int) -> FrameInput:
-            inputs = self._strided(step)
-            settings = replace(_thinned(inputs.settings, share), loop_frames=0)
-            settings = replace(settings, start="picture") if self._start else settings
-            return replace(inputs, settings=settings, showing=replace(inputs.showing, canvas=size))
+            inputs, burst = self._strided(step)
+            showing = replace(_alone(inputs.showing), canvas=size)
+            return replace(inputs, settings=settings_for(inputs.settings, burst), showing=showing)
 
         shot = Timeline(input_at, Budget(2**62 if self._trail else 0), self._exact.memo)
         for _ in shot.work(self._steps):
@@ -55,19 +59,21 @@ class Sketch:
     def _frame_of(self, step: int) -> int:
         return max(self._frame + (step - self._steps) * self._stride, self._start)
 
-    def _strided(self, step: int) -> FrameInput:
+    def _strided(self, step: int) -> tuple[FrameInput, float]:
         """A step that passes over a morph's arrival or a burst's peak takes it along."""
         before, now = self._frame_of(step - 1), self._frame_of(step)
         inputs, coming = self._input_at(now), self._input_at(before).showing.arrives_in
         showing = self._input_at(before + coming if 0 < coming <= now - before else now).showing
         passed = range(min(before + 1, now), now + 1)
         burst = max(self._input_at(frame).settings.burst for frame in passed)
-        return replace(
-            inputs,
-            settings=replace(inputs.settings, burst=burst),
-            showing=replace(showing, arrives_in=math.ceil(showing.arrives_in / self._stride)),
-            fps=inputs.fps / self._stride,
-        )
+        showing = replace(showing, arrives_in=math.ceil(showing.arrives_in / self._stride))
+        return replace(inputs, showing=showing, fps=inputs.fps / self._stride), burst
+
+
+def _alone(showing: Showing) -> Showing:
+    """Other frames of a clip only set the dots' size, and would each have to be decoded."""
+    destination = showing.destination and _alone(showing.destination)
+    return replace(showing, references=(), more_references=(), destination=destination)
 
 
 def _last_at_rest(input_at: InputAt, frame: int) -> int:

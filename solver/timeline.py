@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -71,6 +73,7 @@ class Timeline:
         self._frames = budget.shelf(_Frame)
         self.memo = memo or Memo()
         self._last_given: FrameInput | None = None
+        self.recent_seconds = deque[float](maxlen=5)  # that frames after the first have taken
         # A copy, so that what its user unpacks stays out of the cache; the same one while it lasts.
         self._handed_out = lru_cache(1)(copy)
 
@@ -174,16 +177,22 @@ class Timeline:
             return self._input(index)
 
         def compute() -> Work[_Frame]:
-            state, dots = yield from step(frame, input_at, before.state if before else None, self.memo)
+            state, dots = yield from step(
+                frame, input_at, before.state if before else None, self.memo
+            )
             return _Frame(state, dots, read)
 
-        slices = compute()
+        slices, spent = compute(), 0.0
         while edition == self._edition:
+            began = time.perf_counter()
             try:
                 with _computing:
                     next(slices)
             except StopIteration as done:
+                if before:
+                    self.recent_seconds.append(spent + time.perf_counter() - began)
                 return keep(frame, done.value)
+            spent += time.perf_counter() - began
             yield
         return None  # the frame inputs were changed during a pause: start over
 

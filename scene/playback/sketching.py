@@ -30,8 +30,10 @@ class Sketcher:
 
         if not (steps := timeline.likely_steps_to(frame)):
             return 0.0
-        stills = (steps > frame) + min(steps, max(frame, 0)) / STEPS_A_STILL * self._dearness
-        return stills * timeline.count_on(frame) / self._affordable
+        still = timeline.count_on(frame) / self._affordable
+        measured = min(timeline.recent_seconds, default=0) / PROMPT  # others have loaded kernels
+        step = max(still / STEPS_A_STILL * self._dearness, measured)
+        return (steps > frame) * still + min(steps, max(frame, 0)) * step
 
     def underestimated(self) -> None:
         self._dearness = min(2 * self._dearness, 16)
