@@ -14,6 +14,7 @@ from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..fields.target import Target
 from ..model.dots import Floats
+from ..model.inputs.region import Point
 from ..model.particles import Particles, changed
 from ..population.growth import Nursery
 from ..sph.relax import Advection
@@ -40,6 +41,7 @@ class State:
     homes_unfit: bool = False  # they have split and merged meanwhile
     births: Any = None  # see `history.with_births`
     seam_share: float = 0.0  # how much of the old lap's chances is left
+    ride: tuple[Point, Point] = (0, 0), (0, 0)  # pixels from their homes, a frame ago and now
     tracking: Tracking | None = None
     on_mesh: OnMesh | None = None
     morph: MorphPaths | None = None

@@ -25,7 +25,7 @@ from ..model.particles import Particles
 from ..numerics.vectors import scaled
 from ..sph.advection import advection_for, next_phase, one_way_at
 from ..sph.relax import Work
-from . import attributes, following, goo, loop, morph, on_mesh, resizing
+from . import attributes, following, goo, loop, morph, on_mesh, resizing, riding
 from .reassignment import reassigned
 from .retarget import retargeted, settled_state
 from .state import Aim, State, Step
@@ -80,11 +80,15 @@ def first_frame(frame: Frame) -> Work[tuple[State, Dots]]:
 
 
 def next_frame(frame: Frame, state: State) -> Work[tuple[State, Dots]]:
+    frame, state = riding.boarded(frame, state)
     births, ids = state.births, state.particles.unused_ids
     state = yield from _advanced(frame, state)
     state = state.but(births=with_births(births, frame.number, ids, state.particles.unused_ids))
     yield
-    dots, particles = attributes.dots_of(frame, state), state.particles
+    dots, particles = (
+        riding.carried(frame, state, attributes.dots_of(frame, state)),
+        state.particles,
+    )
     return state.but(particles=particles.but(earlier=particles.position)), dots  # less to keep
 
 

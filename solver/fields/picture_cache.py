@@ -76,9 +76,7 @@ class PictureCache:
         self.memo, settings = memo, first.settings
         self._first, picture = settings, first.showing.current.picture
         self._opening = first.showing.current
-        self.size = first.showing.canvas or memo.made(
-            "size", 4, picture, lambda: self._pixels(picture).shape[1::-1]
-        )
+        self.size = first.showing.canvas or self.size_of(picture)
         count = settings.count
         if settings.dot_diameter:
             count = min(round(math.prod(self.size) / self._locked_area(settings)), MAX_DOTS)
@@ -88,6 +86,9 @@ class PictureCache:
             (settings.inks, settings.palette, settings.paper, settings.ink_from),
             (settings.overprint, settings.interlock),
         )
+
+    def size_of(self, picture: Picture) -> tuple[int, int]:
+        return self.memo.made("size", 4, picture, lambda: self._pixels(picture).shape[1::-1])
 
     def with_count(self, settings: Settings) -> Settings:
         """Where the dots' size is locked, with the count that gives that size."""
