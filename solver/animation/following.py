@@ -168,6 +168,8 @@ def flow_and_relax(step: Step, particles: Particles) -> Work[Particles]:
     frame, target, change = step.frame, step.target, step.aim.change
     if not (target and target.density.dots and len(particles)):
         return particles
+    if step.aim.state.unheld and not change:  # nobody sees the homes of wholly free dots
+        return particles
     mending = SAME_PICTURE_STEPS if change else 0
     if change and change.is_new:
         # Fewer dots change faster for their number, and leave time for more steps.

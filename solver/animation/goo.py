@@ -25,6 +25,7 @@ REACH = 0.22  # of the ink's side, as a square: the widest blur, which joins the
 ONSET = 0.5  # of the morph, over which the goo sets in, and lets go
 SUDDEN = 20.0  # times as fast as the blur, the surface forms; a faint one would look like dust
 FASTEST = 1.5  # canvases a second, at which goo takes a dot off its path or back
+HASTY = 0.7  # seconds. In a shorter morph that speed is less, as it adds to the paths' own dash
 MEMORY = 0.95  # of how far a dot is off its path, from frame to frame
 EVENING_STEPS = 4
 ROUNDS, CYCLES = 3, 5
@@ -56,9 +57,10 @@ def cling(step: Step, particles: Particles) -> Particles:
         position = position + vectors_at(inward, position, size)
         way = _towards(wanted, splat_rows(position, share, size, shape), size)
         position = bounced(position + vectors_at(way, position, size), size)
-    for _ in range(EVENING_STEPS):
-        position = free_pressure.pressed(particles.but(position=position), area**0.5, size, onset)
+    crowd = particles.but(position=position)
+    position = free_pressure.pressed(crowd, area**0.5, size, onset, EVENING_STEPS)
     most = FASTEST * max(size) / frame.inputs.fps
+    most *= min(step.aim.state.morph.frames / (HASTY * frame.inputs.fps), 1)
     before = np.zeros_like(paths) if particles.goo is None else particles.goo
     goo = before + _limited(scaled(position - paths, effect) - before, most)
     goo = bounced(paths + _limited(goo, most * left), size) - paths

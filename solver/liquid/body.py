@@ -17,7 +17,7 @@ from ..model.particles import Particles, Shares
 from ..model.settings import Settings
 from ..numerics.polygons import Box
 from ..numerics.segment_bins import Grid
-from ..numerics.vectors import scaled, shifted
+from ..numerics.vectors import extent, shifted
 from ..sph import free_pressure
 from .lattice import Lattice
 from .obstacles import Walls
@@ -67,8 +67,7 @@ def liquid_forces(
     restoring = body.restoring() if restores else np.zeros_like(calmed)
     own = f32(0.5 * (1 - pool.settings.viscosity))  # of its velocity against its neighbours', kept
     shared = (calmed - own * body.velocity) / body.per_step
-    shared, push, sees = body.lattice.gather(particles.position, shared, restoring)
-    return shared - scaled(velocity, sees * (1 - own)), push
+    return body.lattice.gather(particles.position, shared, restoring, velocity, 1 - own)
 
 
 class Body:
@@ -173,8 +172,7 @@ def _grid_around(particles: Particles, pool: Pool) -> Grid:
     size = np.array(pool.size, float)
     typical = pool.spacing * math.sqrt(float(particles.mass.mean()))
     cell = max(CELL * max(typical, pool.spacing), math.sqrt(size.prod() / MOST_CELLS))
-    x, y = particles.position.T.copy()
-    low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+    low, high = extent(particles.position)
     while ((high - low) / cell + 1).prod() > 6 * MOST_CELLS:
         cell *= 2
     counts = np.maximum((size / cell).round(), 2)

@@ -12,6 +12,7 @@ import numpy as np
 from ..backend.jit import f32, i64, inlined, kernel, prange, read_only, threaded
 from ..backend.simd import WIDTH, spread
 from ..backend.simd_memory import load, store
+from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints
 from ..model.inputs.region import Segments
 from ..numerics.multigrid import Poisson
@@ -75,11 +76,17 @@ class Lattice:
         _spread(*map(read_only, (position, mass, vector, scalar)), self._place, *self._cuts, sums)
         return np.ascontiguousarray(sums.sum(axis=0).transpose(2, 0, 1))
 
-    def gather(self, position: Floats, first: Floats, second: Floats) -> tuple[Floats, ...]:
-        """Two fields of 2 x rows x columns at the dots, and 0 where a dot sees no node, else 1."""
+    def gather(
+        self, position: Floats, first: Floats, second: Floats, own: Floats, share: float
+    ) -> tuple[Floats, Floats]:
+        """Two fields of 2 x rows x columns at the dots.
+
+        The first is less a `share` of each dot's `own` vector, where the dot sees any node.
+        """
         nodes = np.ascontiguousarray(np.concatenate([first, second]).transpose(1, 2, 0), np.float32)
-        out = np.empty_like(position), np.empty_like(position), np.empty(len(position), np.float32)
-        _gather(read_only(position), self._place, *self._cuts, nodes, *out)
+        out = leftovers(position.shape, np.float32), leftovers(position.shape, np.float32)
+        dots = read_only(position), read_only(own), f32(share)
+        _gather(*dots, self._place, *self._cuts, nodes, *out)
         return out
 
     def links(self, scale: Floats) -> tuple[Floats, Floats]:
@@ -234,6 +241,8 @@ def _hand_out(flat: Floats, at: int, row: int, weights: Four, values: Four) -> N
 @threaded
 def _gather(
     position: Floats,
+    own: Floats,
+    share: float,
     place: Floats,
     walls: Segments,
     starts: Ints,
@@ -241,15 +250,15 @@ def _gather(
     nodes: Floats,
     first: Floats,
     second: Floats,
-    sees: Floats,
 ) -> None:
     flat, row = nodes.ravel(), 4 * nodes.shape[1]
     for dot in prange(len(position)):
         j, i, weights = _located(position, dot, place, (walls, starts, entries), nodes)
+        given = share * f32(weights[0] + weights[1] + weights[2] + weights[3] > 0.5)
         for axis in range(2):
-            first[dot, axis] = _mix(flat, j * row + 4 * i + axis, row, weights)
+            mixed = _mix(flat, j * row + 4 * i + axis, row, weights)
+            first[dot, axis] = mixed - given * own[dot, axis]
             second[dot, axis] = _mix(flat, j * row + 4 * i + axis + 2, row, weights)
-        sees[dot] = weights[0] + weights[1] + weights[2] + weights[3] > 0.5
 
 
 @inlined

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..backend.jit import f32
+from ..backend.jit import f32, i64, prange, read_only, threaded
 from ..fields.frame import Frame
 from ..model.dots import Floats, Rows
-from ..model.particles import Particles, Shares
+from ..model.particles import NO_ROWS, Particles, Shares
 from ..model.settings import falls_whole, is_dust
 from ..numerics.vectors import bounced, lengths, scaled
 from .body import Pool, liquid_forces, near_push, runniness
@@ -45,23 +45,28 @@ class Medium:
     def step(
         self, heading: Floats, velocity: Floats, done: int, steps: int, dt: float
     ) -> tuple[Floats, Floats]:
-        """Position and velocity after a step that, left alone, would have ended at `heading`."""
+        """Position and velocity after a step that, left alone, would have ended at `heading`.
+
+        Both arrays that it is given are used up.
+        """
         walls = self.walls and self.walls.during(done / steps, (done + 1) / steps)
         pool = Pool(self._frame.size, self._spacing, self._frame.settings, dt, walls)
         is_due = (steps - done) % 2 == 1
         if self.is_liquid and (some := self._in_pool(pool)):
             dots, rows, freedom = some
             change, push = liquid_forces(dots, _of(velocity, rows), pool, is_due)
-            change = scaled(change, freedom)
-            way = change * f32(dt) + scaled(push, freedom) if is_due else change * f32(dt)
-            heading, velocity = _added(heading, rows, way), _added(velocity, rows, change)
-            jolt = lengths(change) * f32(1 / (JOLT * pool.size[0]))
-            self.melted = np.minimum(_added(self.melted, rows, jolt), 1)
+            shares, jolt = read_only(np.asarray(freedom, np.float32).ravel()), JOLT * pool.size[0]
+            which, moving = NO_ROWS if rows is None else rows, (heading, velocity, self.melted)
+            _stir(which, change, push, shares, f32(dt), f32(1 / jolt), *moving)
         velocity = self._go(heading, velocity, walls, dt)
         if self.is_liquid and is_due and (some := self._in_pool(pool)):
             dots, rows, freedom = some
             way = near_push(dots, pool, freedom * runniness(dots.melted))
-            self._go(_added(self._position, rows, way), velocity, walls and walls.during(1, 1), dt)
+            pushed = _added(self._position, rows, way)
+            if walls:
+                self._go(pushed, velocity, walls.during(1, 1), dt)
+            else:  # pressure keeps within the border
+                self._position = pushed
         if walls and done + 1 == steps and (self._may_be_inside or not walls.is_swept):
             self._position = walls.evicted(self._position)
         return self._position, velocity
@@ -128,6 +133,27 @@ def _added(values: Floats, rows: Rows | None, more: Floats) -> Floats:
     if rows is None:
         return values + more
     values = values.copy()
-    kind: Any = np.complex64 if values.ndim == 2 else np.float32
-    values.view(kind).ravel()[rows] += more.view(kind).ravel()
+    values.view(np.complex64).ravel()[rows] += more.view(np.complex64).ravel()
     return values
+
+
+@threaded
+def _stir(
+    rows: Rows,
+    change: Floats,
+    push: Floats,
+    freedom: Floats,
+    dt: float,
+    per_jolt: float,
+    heading: Floats,
+    velocity: Floats,
+    melted: Floats,
+) -> None:
+    """Adds the liquid's forces to those `rows`, or without any, to all."""
+    for k in prange(len(change)):
+        dot, free = rows[k] if len(rows) else i64(k), freedom[min(i64(k), len(freedom) - 1)]
+        u, v = change[k, 0] * free, change[k, 1] * free
+        heading[dot, 0] += u * dt + push[k, 0] * free
+        heading[dot, 1] += v * dt + push[k, 1] * free
+        velocity[dot, 0], velocity[dot, 1] = velocity[dot, 0] + u, velocity[dot, 1] + v
+        melted[dot] = min(melted[dot] + np.sqrt(u * u + v * v) * per_jolt, f32(1))

@@ -10,6 +10,8 @@ from ..backend.jit import f32, inlined, kernel, read_only
 from ..backend.simd_memory import item
 from ..model.dots import Floats, Size
 
+FOLDED = 512  # rows side by side, which numpy then reduces as vectors
+
 
 def scaled(vectors: Floats, factor: Floats | float) -> Floats:
     """Each row times its own factor."""
@@ -37,6 +39,15 @@ def product(vectors: Floats, along: Floats | float, across: Floats | float) -> F
 
 def lengths(vectors: Floats) -> Floats:
     return _lengths(read_only(vectors))
+
+
+def extent(position: Floats) -> tuple[Floats, Floats]:
+    """The least x and y, and the greatest, of at least one row."""
+    whole = len(position) // FOLDED * FOLDED
+    folded, rest = position[:whole].reshape(-1, 2 * FOLDED), position[whole:]
+    ends = [each(axis=0).reshape(-1, 2) for each in (folded.min, folded.max) if whole]
+    x, y = np.concatenate([*ends, rest]).T
+    return f32([x.min(), y.min()]), f32([x.max(), y.max()])
 
 
 def unit(vectors: Floats) -> Floats:

@@ -72,7 +72,7 @@ FEATURES = {
     "obstacle": {
         "obstacles": lambda f: [fs.Region.disc(48, 20 * swing(f) - 12, 10)] * (0 < f < 20)
     },
-    "goo": {"morph": True, "morph_goo": 0.5, "variation": 0},
+    "goo": {"morph": True, "morph_goo": 0.5},
     "hold mask": {"mask": {0: None, 3: LEFT, 10: None}},
     "flow mask": {"mask": LEFT, "mask_limits": "flow"},
     "levels": {"levels": 2, "focus": dip((20.0, 20.0), (70.0, 60.0))},
