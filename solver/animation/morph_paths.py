@@ -65,23 +65,12 @@ class Paths:
         starts = living[starts]
         stop_only = np.delete(np.arange(len(stop.position)), stops)
         start_only = np.delete(np.arange(len(dying)), starts)
-        ends = (
-            [
-                start.take(starts),
-                start.take(start_only),
-                _far_ends(stop, stops, stop_only, start, starts),
-            ],
-            [
-                stop.take(stops),
-                _far_ends(start, starts, start_only, stop, stops),
-                stop.take(stop_only),
-            ],
-        )
+        coming = _far_ends(stop, stops, stop_only, start, starts)
+        going = _far_ends(start, starts, start_only, stop, stops)
         yield
-        rows = np.r_[
-            np.argsort(np.r_[starts, start_only]), len(dying) : len(dying) + len(stop_only)
-        ]
-        start, stop = (_joined(parts).take(rows) for parts in ends)
+        rows = np.r_[np.empty(len(dying), np.intp), stop_only]
+        rows[starts], rows[start_only] = stops, len(stop.position) + np.arange(len(start_only))
+        start, stop = _joined([start, coming]), _joined([stop, going]).take(rows)
         turns = np.r_[np.ones(len(dying), int), np.ones(len(stop_only), int)]
         turns[starts], turns[np.flatnonzero(dying)] = 0, 3
         if len(turns) and (spare := most - int(np.count_nonzero(turns < 3))) > 0:  # the count peaks
@@ -136,6 +125,8 @@ def _moved(ends: Ends, offset: Floats) -> Ends:
 
 
 def _joined(parts: list[Ends]) -> Ends:
+    if not any(len(part.position) for part in parts[1:]):
+        return parts[0]
     return Ends(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 

@@ -10,15 +10,17 @@ from statistics import fmean
 
 import numpy as np
 
-from ..backend.jit import f32
+from ..backend.jit import f32, i64, prange, read_only, threaded
+from ..backend.simd import WIDTH, lane_numbers, spread
+from ..backend.simd_memory import gather, gather2, interleave
 from ..dynamics.turns import mingled
 from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..fields.target import Target
 from ..model.dots import Floats, Ints
 from ..model.particles import Particles
-from ..numerics.grids import vectors_at
-from ..numerics.vectors import bounced, cells_of, scaled
+from ..numerics.grids import sample_vectors, vectors_at
+from ..numerics.vectors import cells_of, scaled
 from ..population import growth
 from ..sph import free_pressure
 from ..sph.advection import advection_for, next_phase, one_way_at
@@ -119,7 +121,7 @@ def _ends(
         way = scaled(way, frame.mask_share("flow", position))
         way = way if subject is None else way + vectors_at(subject, position, frame.size)
         flow = yield from _traced(position, target, timed, sign)
-        for knot, share in enumerate(KNOTS[1:]):
+        for knot, share in enumerate(KNOTS[1:]) if way.any() else ():
             flow[:, knot] += way * f32(COASTING * -np.expm1(-share * len(timed) / COASTING))
         surface = np.empty((len(position), 0), np.float32)
         if settings.levels or settings.outline:
@@ -136,16 +138,38 @@ def _traced(
 ) -> Work[Floats]:
     """How far the flow has carried each place at each knot, forwards or backwards in time."""
     flow, position = np.zeros((len(start), len(KNOTS) - 1, 2), np.float32), start
+    moved = np.empty((2, -(-len(start) // WIDTH) * WIDTH, 2), np.float32)
     for knot, span in enumerate(pairwise(KNOTS * len(timed)) if len(start) else ()):
         for begin, end in pairwise(np.linspace(*span, TRACE_STEPS + 1)):
             frame, phase = timed[int((begin + end) / 2)]
             if advection := (yield from advection_for(target, frame.inputs, phase)):
                 share = frame.mask_share("flow", position) * f32(sign * (end - begin))
-                middle = position + scaled(advection.way_at(position), share / 2)
-                position = bounced(position + scaled(advection.way_at(middle), share), target.size)
+                way = np.asarray(share * f32(advection.travel), np.float32).ravel()
+                box, size, moved = advection.box, f32(target.size), moved[::-1]
+                _carry(
+                    read_only(position), read_only(advection.field), f32(box), way, size, moved[0]
+                )
+                position = moved[0][: len(start)]
             yield
         flow[:, knot] = position - start
     return flow
+
+
+@threaded
+def _carry(
+    position: Floats, field: Floats, box: Floats, travel: Floats, size: Floats, moved: Floats
+) -> None:
+    """One step by the midpoint rule. `travel` is for each place, or one number for all."""
+    per_x, per_y = (field.shape[1] - 1) / box[2], (field.shape[0] - 1) / box[3]
+    for block in prange(len(moved) // WIDTH):
+        dot = min(lane_numbers() + i64(block) * WIDTH, len(position) - 1)
+        (x, y), way = gather2(position, dot * 2), gather(travel, min(dot, len(travel) - 1))
+        u = v = spread(0)
+        for _ in range(2):
+            across, down = x - box[0] + u * way * 0.5, y - box[1] + v * way * 0.5
+            u, v = sample_vectors(field, across * per_x, down * per_y)
+        place = min(max(x + u * way, 0), size[0]), min(max(y + v * way, 0), size[1])
+        interleave(moved, 2 * i64(block) * WIDTH, place)
 
 
 def _supports(particles: Particles, target: Target) -> Floats:

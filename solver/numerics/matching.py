@@ -18,7 +18,7 @@ from ..model.work import Work, finished
 from .assignment import CHOICES, GROUP, auction, solve_groups
 from .hilbert import curve_order
 from .hilbert_3d import STEPS, sorted_along_curve
-from .vectors import lengths, shifted, turned
+from .vectors import extent, lengths, shifted, turned
 
 SAMPLE = 4  # dots to one in the sample
 PASSES, MOST_PASSES = 5, 24  # samples are cheap, and their errors costly, so they get more
@@ -129,7 +129,6 @@ def along_curve(position: Floats, turn: int = 0) -> Ints:
         step = max(float((position.max(axis=1) - low).max()), 1e-6) / STEPS
         return sorted_along_curve(position.T, low, step)[0]
     position = turned(position, 2.4 * turn)
-    low = np.array([position[:, 0].min(), position[:, 1].min()])
-    position = shifted(position, *-low)
-    extent = max(float(position.max()), 1e-6)
-    return curve_order(position, extent, extent / (4 * math.sqrt(len(position))))
+    low, high = extent(position)
+    side = max(float((high - low).max()), 1e-6)
+    return curve_order(shifted(position, *-low), side, side / (4 * math.sqrt(len(position))))

@@ -69,8 +69,9 @@ def _fill(nodes: Floats, rows: Rows, ink: _Ink, fit: bool) -> None:
     """Replaces those nodes' places by their pull. Their `h` is given, unless it is to be `fit`."""
     now, masses = ink.lumps[:3], ink.lumps[3 - MASS :]
     kernel_shape = f32(ink.eta), f32(ink.typical)
-    for first in range(0, len(rows), CHUNK):
-        left, reach, least = rows[first : first + CHUNK], HEADROOM * ink.typical, 0.0
+    chunk = max(CHUNK, ink.number // 12)  # each search first bounds all the ink
+    for first in range(0, len(rows), chunk):
+        left, reach, least = rows[first : first + chunk], HEADROOM * ink.typical, 0.0
         while len(left):
             asking = padded(nodes.take(left, axis=0).T)
             if fit:
