@@ -44,6 +44,11 @@ class Adding(Reporting):
     def poll(cls, context: Context) -> bool:
         return context.mode == "OBJECT"
 
+    @classmethod
+    def has_just_run(cls, context: Context) -> bool:
+        """Blender offers the redo panel only while `poll` holds, and the source isn't active."""
+        return isinstance(context.active_operator, cls) and is_stipple(context.object)
+
     def source(self, context: Context) -> Image | Object:
         raise NotImplementedError
 
@@ -150,7 +155,8 @@ class AddFromText(Adding):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select a text object or a filled curve first")
-        return super().poll(context) and getattr(context.object, "type", "") in LETTERING_TYPES
+        is_lettering = getattr(context.object, "type", "") in LETTERING_TYPES
+        return super().poll(context) and (is_lettering or cls.has_just_run(context))
 
     def source(self, context: Context) -> Object:
         return self._texts(context)[0]
@@ -171,7 +177,9 @@ class AddFromText(Adding):
 
     def _texts(self, context: Context) -> list[Object]:
         chosen = {context.object, *context.selected_objects}
-        return in_order([obj for obj in chosen if obj.type in LETTERING_TYPES], context)
+        if not (texts := [obj for obj in chosen if obj.type in LETTERING_TYPES]):
+            raise StippleError("Select a text object or a filled curve first")
+        return in_order(texts, context)
 
 
 class AddOnMesh(Adding):
@@ -186,9 +194,11 @@ class AddOnMesh(Adding):
         cls.poll_message_set("Select a mesh, a text or a curve with a surface first")
         model = context.object
         has_surface = getattr(model, "type", "") in MODEL_TYPES and not is_stipple(model)
-        return super().poll(context) and has_surface
+        return super().poll(context) and (has_surface or cls.has_just_run(context))
 
     def source(self, context: Context) -> Object:
+        if is_stipple(context.object):
+            raise StippleError("Select a mesh, a text or a curve with a surface first")
         return context.object
 
     def place(self, context: Context, obj: Object) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
 from ..scene.data import morph_keys
@@ -12,12 +12,13 @@ from ..scene.output import ownership
 from ..scene.playback import live
 from ..scene.playback.player import player_of
 from ..scene.playback.status import is_working
-from ..scene.setup.stage import fill_frame, preview_in, set_stage
+from ..scene.setup.stage import fill_frame, set_stage
 from ..scene.setup.title import STAY_SECONDS, toggle_size_lock
+from ..scene.setup.viewport import preview_in
 from ..solver.model.errors import StippleError
 from ..solver.model.inputs.mesh import Model
 from ..solver.model.spec import MAX_INKS
-from .base import OnStipple, viewport_of
+from .base import OnStipple, Reporting, select_only, viewport_of
 
 FRAMES = {
     "WIDE": ("16:9", (1920, 1080)),
@@ -56,7 +57,22 @@ class SetupScene(OnStipple):
         if changes := set_stage(context.object, context.scene):
             self.report({"INFO"}, changes)
         if viewport := viewport_of(context):
-            preview_in(viewport)
+            preview_in(viewport, context.scene)
+
+
+class Select(Reporting):
+    """Select this stipple, to see its settings"""
+
+    bl_idname = "flowing_stipple.select"
+    bl_label = "Select Stipple"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name: StringProperty()
+
+    def run(self, context: Context) -> None:
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select_only(context, context.view_layer.objects[self.name])
 
 
 class SeparateMesh(OnStipple):
@@ -204,5 +220,5 @@ class Resume(Operator):
 
 CLASSES = (
     SetupScene, SeparateMesh, AutoLevels, AddMorphTarget, RemoveMorphTarget, AddInk, RemoveInk,
-    KeyMorph, LockDotSize, Stop, Resume,
+    KeyMorph, LockDotSize, Select, Stop, Resume,
 )  # fmt: skip

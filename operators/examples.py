@@ -6,7 +6,7 @@ from bpy.types import Context
 
 from ..scene.setup import example_shot
 from ..scene.setup.examples import EXAMPLES, build_example
-from ..scene.setup.stage import preview_in
+from ..scene.setup.viewport import preview_in
 from .base import Reporting, announce_compiling, viewport_of
 
 
@@ -37,7 +37,7 @@ class Example(Reporting):
         announce_compiling(context)
         context.window.scene = build_example(self.shot)
         if viewport:
-            preview_in(viewport)
+            preview_in(viewport, context.window.scene)
 
 
 CLASSES = (Example,)

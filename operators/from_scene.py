@@ -8,7 +8,7 @@ from ..scene.data.properties import passes_pixels_property, passes_world_propert
 from ..scene.data.property_kinds import setting_property
 from ..scene.playback import live
 from ..scene.setup.from_scene import render_passes, stipple_scene
-from ..scene.setup.stage import preview_in
+from ..scene.setup.viewport import preview_in
 from .add import show_tab
 from .base import Stepping, Steps, viewport_of
 
@@ -49,7 +49,7 @@ class AddFromScene(Stepping):
             scene.view_layers[0].objects.active, scene, live.Occasion(not self.options.is_invoke)
         )
         if viewport:
-            preview_in(viewport)
+            preview_in(viewport, context.window.scene)
             viewport.show_region_ui = True
             bpy.app.timers.register(show_tab, first_interval=0.2)
 

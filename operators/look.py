@@ -1,16 +1,21 @@
 """Presets, and the Look panel's buttons."""
 
+import numpy as np
 from bl_operators.presets import AddPresetBase
 from bpy.types import Context, Operator
 
+from ..files.look.options import OPTIONS
 from ..files.look.presets import SUBFOLDER
 from ..scene.data import style
 from ..scene.data.properties import is_stipple
-from ..scene.output.look import update_nodes
+from ..scene.output.look import read_look, update_nodes
+from ..scene.output.nodes import set_input
+from ..scene.playback.player import player_of
 from ..solver.model.errors import StippleError
 from .base import OnStipple
 
 PRESET_MENU = "VIEW3D_MT_flowing_stipple_presets"
+RAMP_ENDS = 0.05, 0.95  # the shares of the dots that lie below them
 
 
 class AddPreset(AddPresetBase, Operator):
@@ -53,8 +58,29 @@ class LongExposure(OnStipple):
         style.expose_long(context.object, context.scene)
 
 
+class FitRamp(OnStipple):
+    """Spread the ramp's colours over the dots of this frame"""
+
+    bl_idname = "flowing_stipple.fit_ramp"
+    bl_label = "Fit to This Frame"
+
+    def run(self, context: Context) -> None:
+        from ..files.look.marks import marks_of
+
+        obj, scene = context.object, context.scene
+        player, modifier = player_of(obj), update_nodes(obj)
+        player.refresh(obj, scene)
+        frame, _ = player.reader.clock.moment(scene)
+        measures = marks_of(player.dots(max(frame, 0)), read_look(obj)).measures
+        low, high = np.quantile(measures, RAMP_ENDS) if len(measures) else (0, 0)
+        if high - low < 1e-4:
+            raise StippleError("The dots are all alike in that on this frame")
+        for name, value in (("ramp_from", low), ("ramp_to", high)):
+            set_input(modifier, OPTIONS[name].label, float(value))
+
+
 class UpdateLook(OnStipple):
-    """Use today's nodes, which add dashes, trails and ramps. The old group stays in the file"""
+    """Use today's nodes, with the same settings. The old group stays in the file"""
 
     bl_idname = "flowing_stipple.update_look"
     bl_label = "Update Nodes"
@@ -63,4 +89,4 @@ class UpdateLook(OnStipple):
         update_nodes(context.object)
 
 
-CLASSES = (AddPreset, CopyLook, LongExposure, UpdateLook)
+CLASSES = (AddPreset, CopyLook, LongExposure, FitRamp, UpdateLook)

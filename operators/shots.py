@@ -2,7 +2,10 @@
 
 from bpy.types import Context
 
+from ..scene.data.model_slots import MODEL_TYPES
+from ..scene.data.properties import is_stipple
 from ..scene.setup.cinema import add_camera_move, add_glow
+from ..scene.setup.glass import pour
 from ..scene.setup.moves import blow_away, gather_in, keep_still
 from .base import OnStipple, select_only
 
@@ -25,6 +28,19 @@ class BlowAway(OnStipple):
 
     def run(self, context: Context) -> None:
         self.report({"INFO"}, f"The dots leave on frame {blow_away(context.object, context.scene)}")
+
+
+class Pour(OnStipple):
+    """Let the dots fall as a liquid, into the other selected objects, or else a new glass"""
+
+    bl_idname = "flowing_stipple.pour"
+    bl_label = "Pour"
+
+    def run(self, context: Context) -> None:
+        others = [o for o in context.selected_objects if not (is_stipple(o) or o.hide_render)]
+        vessels = [other for other in others if other.type in MODEL_TYPES]
+        frame = pour(context.object, context.scene, vessels)
+        self.report({"INFO"}, f"The dots fall from frame {frame}")
 
 
 class KeepStill(OnStipple):
@@ -57,4 +73,4 @@ class AddGlow(OnStipple):
         add_glow(context.scene)
 
 
-CLASSES = (GatherIn, BlowAway, KeepStill, AddCameraMove, AddGlow)
+CLASSES = (GatherIn, BlowAway, Pour, KeepStill, AddCameraMove, AddGlow)

@@ -1,5 +1,6 @@
 """The Look panel, its parts, and the menu of presets."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,7 +12,7 @@ from ..operators.look import PRESET_MENU
 from ..scene.output.dot_nodes import dots_group
 from ..scene.output.look import has_older_nodes
 from ..scene.output.nodes import get_input, input_slot, modifier_with
-from .section import Section, labelled
+from .section import Section, hint_if_resting, labelled
 
 TITLES = {"Size by Tone": "Contrast", "Trail": "Length (s)", "Misregister": "Misregister (%)"}
 BESIDE_A_LABEL = ("Shape", "Object", "Turn To", "Color By", "Material")
@@ -23,7 +24,16 @@ class Presets(Menu):
 
     preset_subdir = presets.SUBFOLDER
     preset_operator = "script.execute_preset"
-    draw = Menu.draw_preset
+
+    def draw(self, context: Context) -> None:
+        self.draw_preset(context)
+        folder = Path(bpy.utils.user_resource("SCRIPTS", path="presets"), self.preset_subdir)
+        for number, file in enumerate(sorted(folder.glob("*.py"))):
+            if not number:
+                self.layout.separator()
+            text = f"Remove {bpy.path.display_name(file.name, title_case=False)}"
+            remove = self.layout.operator("flowing_stipple.add_preset", text=text, icon="X")
+            remove.name, remove.remove_name = file.stem, True
 
 
 class Part(Section):
@@ -61,7 +71,7 @@ class Look(Part):
             "Turn To": shape in ("Dashes", "Object"),
             "Angle": shape in ("Dashes", "Object"),
             "Size": True,
-            "Size by Tone": single and value("Size by Tone"),  # the Tone panel's replaces it
+            "Size by Tone": single and value("Size by Tone") and not props.model,  # see Tone
             "Ink Color": props.outline or (plain and not value("Picture Colors")),
             "Picture Colors": plain,
             "Material": True,
@@ -73,9 +83,8 @@ class Look(Part):
     def draw(self, context: Context) -> None:
         layout, obj = self.layout, context.object
         row = layout.row(align=True)
-        row.menu(PRESET_MENU, text=Presets.bl_label)
+        row.menu(PRESET_MENU, text="Presets")  # its own label is the last choice in any file
         row.operator("flowing_stipple.add_preset", text="", icon="ADD")
-        row.operator("flowing_stipple.add_preset", text="", icon="REMOVE").remove_active = True
         row.operator("flowing_stipple.copy_look", text="", icon="DUPLICATE")
         super().draw(context)
         if (modifier := modifier_with(obj, dots_group)) and has_older_nodes(modifier):
@@ -88,7 +97,7 @@ class NewPart(Part):
     @classmethod
     def poll(cls, context: Context) -> bool:
         modifier = super().poll(context) and modifier_with(context.object, dots_group)
-        return bool(modifier) and not has_older_nodes(modifier)
+        return bool(modifier and input_slot(modifier, "Trail"))
 
 
 class Trails(NewPart):
@@ -98,6 +107,7 @@ class Trails(NewPart):
     def fill(self, layout: Any, props: Any) -> None:
         super().fill(layout, props)
         layout.operator("flowing_stipple.long_exposure", icon="FORCE_CURVE")
+        hint_if_resting(layout, props)
 
 
 class Ramp(NewPart):
@@ -108,6 +118,14 @@ class Ramp(NewPart):
         return dict.fromkeys(super().shown(props, value), value("Color By") != "Ink") | {
             "Color By": 1
         }
+
+    def fill(self, layout: Any, props: Any) -> None:
+        super().fill(layout, props)
+        by = get_input(modifier_with(props.id_data, dots_group), "Color By")
+        if by in ("Speed", "Tone", "Depth"):
+            layout.operator("flowing_stipple.fit_ramp", icon="ARROW_LEFTRIGHT")
+        if by == "Speed":
+            hint_if_resting(layout, props)
 
 
 class HandMade(NewPart):

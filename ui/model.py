@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..scene.data.model_slots import is_lit
 from .section import labelled
 
 
@@ -15,11 +16,12 @@ def draw_model(layout: Any, slot: Any) -> None:
         layout.template_ID(slot, "image", open="image.open")
         if model.type == "MESH":
             labelled(layout, "UV Map").prop_search(slot, "uv_map", model.data, "uv_layers", text="")
+        layout.prop(slot, "shaded")
     elif slot.density == "GROUP":
         labelled(layout, "Group").prop_search(slot, "vertex_group", model, "vertex_groups", text="")
     elif slot.density == "ATTRIBUTE":
         labelled(layout, "Attribute").prop(slot, "attribute", text="")
-    elif slot.density == "LIGHT":
+    if is_lit(slot):
         labelled(layout, "Lamps").prop(slot, "lamps", text="")
     layout.row().prop(slot, "model_shown", expand=True)
     if slot.model_shown == "HOLDOUT":

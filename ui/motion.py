@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .section import Section, draw_group, draw_image, draw_pointer, draw_settings
+from .section import Section, draw_group, draw_image, draw_pointer, draw_settings, hint_if_resting
 
 
 def draw_mask(layout: Any, props: Any) -> None:
@@ -49,6 +49,7 @@ class Guide(Section):
         draw_settings(column, props, "flow_guided")
         if props.guide_curve:
             draw_settings(column, props, "guide_reach")
+        hint_if_resting(layout, props)
 
 
 class KeepStill(Section):

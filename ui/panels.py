@@ -1,5 +1,7 @@
 """The sidebar: the few controls that every shot needs, then a panel for each kind of wish."""
 
+from itertools import islice
+
 from bpy.types import Context
 
 from ..operators.edit import FRAMES
@@ -9,6 +11,8 @@ from .menus import draw_add_entries
 from .section import Sidebar, draw_settings, flat_only
 from .status import draw_status
 
+MOST_LISTED = 8  # stipples to go back to, from a mask, a curve or a glass
+
 
 class Main(Sidebar):
     bl_idname = "VIEW3D_PT_flowing_stipple"
@@ -17,6 +21,9 @@ class Main(Sidebar):
     def draw(self, context: Context) -> None:
         obj, layout = context.object, self.layout
         if not is_stipple(obj):
+            for each in islice(filter(is_stipple, context.view_layer.objects), MOST_LISTED):
+                button = layout.operator("flowing_stipple.select", text=each.name, icon="BACK")
+                button.name = each.name
             draw_add_entries(layout.column())
             return
         draw_status(layout, context)

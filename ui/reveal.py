@@ -15,6 +15,8 @@ class Reveal(Section):
         row = layout.row(align=True)
         row.operator("flowing_stipple.gather_in")
         row.operator("flowing_stipple.blow_away")
+        if not props.model:
+            row.operator("flowing_stipple.pour")
         draw_settings(layout, props, "hold", "gather_time", "start")
         if props.start != "picture":
             draw_settings(layout, props, "dust_shape")

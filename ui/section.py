@@ -47,6 +47,12 @@ def draw_group(layout: Any, props: Any, group: str) -> None:
     draw_settings(layout, props, *(name for name, spec in SPECS.items() if spec.group == group))
 
 
+def hint_if_resting(layout: Any, props: Any) -> None:
+    """Last in its panel, so that no control moves."""
+    if not (props.flow_speed or props.id_data.animation_data or props.morph):
+        layout.label(text="Flow Speed is 0", icon="INFO")
+
+
 def labelled(layout: Any, label: str) -> Any:
     split = layout.split(factor=0.4)
     split.label(text=label)

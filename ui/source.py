@@ -5,6 +5,8 @@ from typing import Any
 from ..scene.data import morph_keys, text_layout
 from ..scene.data.properties import PICTURE_SLOTS
 from ..scene.inputs.footage import is_footage
+from ..scene.output.dot_nodes import dots_group
+from ..scene.output.nodes import input_slot, modifier_with
 from ..solver.model.settings import SPECS
 from .model import draw_model
 from .section import Section, draw_image, draw_pointer, draw_settings, flat_only
@@ -60,7 +62,12 @@ class Tone(Section):
     def fill(self, layout: Any, props: Any) -> None:
         draw_settings(layout, props, "black_point", "white_point")
         layout.operator("flowing_stipple.auto_levels")
-        draw_settings(layout, props, "gamma", "detail", "shadow_cap", "size_by_tone")
+        draw_settings(layout, props, "gamma", "detail", "shadow_cap")
+        modifier = props.model and modifier_with(props.id_data, dots_group)
+        if slot := modifier and input_slot(modifier, "Size by Tone"):  # the look's stands in
+            layout.prop(*slot, text="Size by Tone")
+        else:
+            draw_settings(layout, props, "size_by_tone")
         if props.inks == "single":
             draw_settings(layout, props, "tone_response")
         draw_settings(layout, props, "ink_from")

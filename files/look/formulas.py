@@ -88,6 +88,11 @@ def scatter_gain(reach: Any, gap: Any) -> Any:
     return 1 + by_chance * (-np.log(1 - cover) / cover - 1)
 
 
+def object_growth(length: Any, gap: Any) -> Any:
+    """The factor on an object's size that makes up for what its long neighbours hide."""
+    return np.sqrt(scatter_gain(length * np.sqrt(scatter_gain(length, gap)), gap))
+
+
 def dash_squeeze(length: Any, gap: Any, lined_up: Any) -> Any:
     """In a row, a dash that reaches far past the next adds nothing, and blots the row's faults."""
     needed = np.minimum(1.5 * gap / (2 * length * dash_width(length)), 1)

@@ -52,7 +52,7 @@ class Marks:
         """N x 3, display-encoded."""
         look = self.look
         if look.color_by != "ink":
-            share = formulas.ramp_share(self._measure(), look.ramp_from, look.ramp_to)
+            share = formulas.ramp_share(self.measures, look.ramp_from, look.ramp_to)
             stops = to_linear([look.ramp_start, look.ramp_middle, look.ramp_end])
             light = np.column_stack([np.interp(share, (0, 0.5, 1), part) for part in stops.T])
             return to_display(light).astype(np.float32)
@@ -150,6 +150,10 @@ class Marks:
             squeeze = formulas.dash_squeeze(self.look.dash_length, gap, lined_up)
             gain = formulas.dash_gain(self.look.dash_length, gap, lined_up, squeeze)
             axes *= np.column_stack([squeeze, gain])[..., None]
+        elif self.look.shape == "object" and self.look.keep_tone and len(along):
+            length = np.ptp(self.outlines[0], axis=0).max()
+            gap = self._nearest[1] / np.maximum(self.radii, 1e-9)
+            axes *= formulas.object_growth(length, gap)[:, None, None]
         return axes.astype(np.float32)
 
     @cached_property
@@ -211,14 +215,17 @@ class Marks:
     def _luminance(self) -> Floats:
         return (to_linear(self.dots.color[:, :3]) * LUMINANCE).sum(axis=1)
 
-    def _measure(self) -> Any:
-        dots, side, by = self.dots, max(self.dots.size), self.look.color_by
-        side = side if dots.normal is None else 2  # metres, like the canvas in Blender
+    @property
+    def measures(self) -> Any:
+        """What the ramp goes by."""
+        dots, by = self.dots, self.look.color_by
+        side = dots.mesh_width or max(dots.size)
         if by == "speed":
             speed = np.hypot(np.linalg.norm(dots.velocity, axis=1), dots.depth_velocity)
             return speed / (formulas.RAMP_SPEED * side)
         if by == "depth":
-            return dots.depth / (formulas.RAMP_DEPTH * side) + 0.5
+            depth = dots.depth if dots.normal is None else _before_the_middle(dots.position[:, 1])
+            return depth / (formulas.RAMP_DEPTH * side) + 0.5
         if by == "age":
             return history.ages(dots) / formulas.RAMP_AGE
         if by == "tone":
@@ -238,6 +245,11 @@ class Marks:
             angle = np.zeros(len(dots))
         angle = angle - math.radians(look.angle) * (look.shape in ("dashes", "object"))
         return np.column_stack([np.cos(angle), np.sin(angle)])
+
+
+def _before_the_middle(y: Floats) -> Floats:
+    """A mesh is seen from the front."""
+    return y.mean() - y if len(y) else y
 
 
 def _unit(vectors: Any) -> Any:

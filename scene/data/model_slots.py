@@ -27,6 +27,10 @@ def models_of(obj: Object) -> list[Any]:
     return [slot for slot in (props, *props.morph) if slot.model]
 
 
+def is_lit(slot: Any) -> bool:
+    return bool(slot.density == "LIGHT" or (slot.density == "IMAGE" and slot.shaded))
+
+
 def how_shown(slot: Any) -> int:
     """It is the model's own visibility, so the two can't disagree."""
     model = slot.model

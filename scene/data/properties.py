@@ -25,7 +25,7 @@ from ...solver.model.settings import SPECS, checked
 from ..output.inks import match_material, match_paper
 from ..output.nodes import ROLE
 from ..output.ownership import foreign_content
-from . import model_slots, morph_keys, text_layout
+from . import dot_size, model_slots, morph_keys, text_layout
 from .property_kinds import OVERRIDABLE, StippleInk, fixed, list_of, setting_property, touch
 
 # Raise this when stored data changes its meaning, and convert older files in migration.py.
@@ -53,6 +53,11 @@ def _inks_changed(self: PropertyGroup, context: bpy.types.Context) -> None:
 
 def _text_chosen(self: Any, context: bpy.types.Context) -> None:
     text_layout.take_on(self)
+    touch(self, context)
+
+
+def _density_chosen(self: Any, context: bpy.types.Context) -> None:
+    dot_size.follow_density(self.id_data)
     touch(self, context)
 
 
@@ -102,8 +107,9 @@ class PictureSlot:
     )  # fmt: skip
     density: fixed(
         EnumProperty, "Density", "What decides how dense the dots are on the model",
-        items=model_slots.DENSITIES,
+        items=model_slots.DENSITIES, update=_density_chosen,
     )  # fmt: skip
+    shaded: fixed(BoolProperty, "Shade with Lamps", "Add dots where lamps leave the model dark")
     uv_map: fixed(StringProperty, "UV Map", "Without one, the map that renders use")
     vertex_group: fixed(StringProperty, "Vertex Group", "Dots are dense where its weight is 1")
     attribute: fixed(

@@ -12,14 +12,17 @@ from bpy.types import Object, Scene
 from ...files.look import presets
 from ...files.look.options import OPTIONS
 from ...solver.model.errors import StippleError
+from ...solver.model.inputs.on_mesh import APPLY
 from ...solver.model.inputs.relevance import DEFAULTS
 from ...solver.model.settings import SPECS
 from ..output.dot_nodes import dots_group
-from ..output.inks import paper_of, papers_of
+from ..output.inks import paper_materials, paper_of
 from ..output.look import display_color, read_look, update_nodes, write_look
 from ..output.nodes import ROLE, get_input, modifier_with, set_input
 from .clock import Clock
+from .dot_size import usual_size
 from .properties import fixed_settings, is_stipple, keyable_settings, write_settings
+from .text_layout import is_text
 
 
 def style_of(obj: Object) -> str:
@@ -30,8 +33,8 @@ def style_of(obj: Object) -> str:
     if obj.flowing_stipple.inks != "palette":
         settings = {n: value for n, value in settings.items() if n not in presets.OF_A_PALETTE}
     if obj.flowing_stipple.inks == "single":
-        sheets = [paper.active_material for paper in papers_of(obj) if paper.active_material]
-        ink = sheets and sheets[0].node_tree.nodes.get("Ink")
+        sheets = paper_materials(obj)
+        ink = sheets and sheets[0].node_tree.nodes["Ink"]
         look["paper"] = display_color(ink.inputs[0].default_value) if ink else paper_of(obj)
     return presets.as_text(settings, look)
 
@@ -41,9 +44,14 @@ def apply_style(obj: Object, text: str, scene: Scene) -> None:
     if not is_stipple(obj):
         raise StippleError(f"{obj.name} is not a stipple")
     settings, look = presets.parsed(text)
+    props, usual = obj.flowing_stipple, {n: SPECS[n].default for n in presets.STYLE_SETTINGS}
+    if props.model:
+        settings = {name: value for name, value in settings.items() if name in APPLY}
+    elif is_text(props):  # a count that suits a photograph would fill its letters in
+        settings["count"] = props.count
     update_nodes(obj)
-    write_settings(obj, {name: SPECS[name].default for name in presets.STYLE_SETTINGS} | settings)
-    write_look(obj, look)
+    write_settings(obj, usual | settings)
+    write_look(obj, {"dot_size": usual_size(props)} | look)
     start_with_trails(obj, scene)
 
 

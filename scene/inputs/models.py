@@ -19,7 +19,7 @@ from ...solver.model.inks import LUMINANCE
 from ...solver.model.inputs.mesh import Array, Lamp, Model, affine, check_triangles
 from ...solver.model.inputs.sources import Clip
 from .. import canvas, hidden
-from ..data.model_slots import MODEL_TYPES
+from ..data.model_slots import MODEL_TYPES, is_lit
 from ..data.properties import is_stipple
 from .effectors import vertex_positions
 from .probe import GEOMETRY, TRANSFORM, Watch
@@ -36,6 +36,7 @@ class Choice:
     density: str
     layer: str  # the name of the UV map, the vertex group or the attribute
     lamps: tuple[int, ...]
+    is_lit: bool
 
     @classmethod
     def of(cls, slot: Any, scene: Scene) -> Choice:
@@ -44,11 +45,11 @@ class Choice:
             raise StippleError(f"{model.name} has no surface to put dots on")
         names = {"IMAGE": slot.uv_map, "GROUP": slot.vertex_group, "ATTRIBUTE": slot.attribute}
         lamps = tuple(lamp.session_uid for lamp in lamps_of(slot, scene))
-        return cls(model.session_uid, density, names.get(density, ""), lamps)
+        return cls(model.session_uid, density, names.get(density, ""), lamps, is_lit(slot))
 
 
 def lamps_of(slot: Any, scene: Scene) -> list[Object]:
-    if slot.density != "LIGHT":
+    if not is_lit(slot):
         return []
     lit = slot.lamps.all_objects if slot.lamps else (o for o in scene.objects if not o.hide_render)
     return [obj for obj in lit if obj.type == "LIGHT"]
@@ -127,7 +128,7 @@ class ModelFeed:
             inward = canvas.to_world(_found(self._stipple).evaluated_get(graph)).inverted_safe()
             matrix = inward @ _found(self._choice.model).evaluated_get(graph).matrix_world
             now: dict[str, Any] = {"matrix": affine(matrix)}
-            if self._choice.density == "LIGHT":
+            if self._choice.is_lit:
                 lamps = (_found(uid).evaluated_get(graph) for uid in self._choice.lamps)
                 now["lamps"] = tuple(_lamp(lamp, inward) for lamp in lamps)
             for name, values in self._arrays_at(frame).items() if self._deforms else ():

@@ -16,7 +16,7 @@ from .materials import DOT_COLOR, DOT_VELOCITY, dot_material
 from .nodes import ROLE, Graph, shared
 from .ownership import TRAIL
 
-DOTS_VERSION = 3
+DOTS_VERSION = 4
 
 
 @shared("node_groups", version=1)
@@ -67,7 +67,7 @@ def dots_group() -> Any:
     return tree
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def drawing_group() -> Any:
     graph = _drawing_graph("Stipple Drawing", "Trails, and a mark at the head of each")
     graph.socket("Underneath", "Bool", "Points lie below all inks")
@@ -82,7 +82,7 @@ def drawing_group() -> Any:
     return graph.finish(Geometry=("Geometry", marks))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def underbase_group() -> Any:
     """Inks that filter light have none to filter on transparent film."""
     graph = _drawing_graph("Stipple Underbase", "White under overprinting inks, on clear film")

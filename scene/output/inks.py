@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from bpy.types import Object
 
 from ...solver.model.inks import BLACK, WHITE, is_dark, paper_color
@@ -71,6 +73,16 @@ def papers_of(obj: Object) -> list[Object]:
     return [child for child in obj.children if child.get(ROLE) == "Paper"]
 
 
+def paper_materials(obj: Object) -> list[Any]:
+    """Of its sheets, and of a model that Set Up Scene has papered."""
+    materials = [paper.active_material for paper in papers_of(obj)]
+    if model := obj.flowing_stipple.model:
+        materials += [
+            m for slot in model.material_slots if (m := slot.material) and m.get(ROLE) == "Paper"
+        ]
+    return [m for m in materials if m and m.node_tree and "Ink" in m.node_tree.nodes]
+
+
 def paper_of(obj: Object) -> Color:
     """A colour that was chosen for one ink holds until Invert changes."""
     props, chosen = obj.flowing_stipple, obj.get(PAPER)
@@ -85,11 +97,16 @@ def match_paper(obj: Object, color: Color | None = None) -> None:
         obj[PAPER] = (*map(float, color), float(obj.flowing_stipple.invert))
     color = paper_of(obj)
     linear = (*to_linear(color).tolist(), 1)
-    papers = papers_of(obj)
-    for material in (paper.active_material for paper in papers):
-        if material and "Ink" in material.node_tree.nodes:
-            material.node_tree.nodes["Ink"].inputs["Color"].default_value = linear
-            material.diffuse_color = linear
+    papers = paper_materials(obj)
+    for material in papers:
+        material.node_tree.nodes["Ink"].inputs["Color"].default_value = linear
+        material.diffuse_color = linear
+    for world in (scene.world for scene in obj.users_scene if obj.flowing_stipple.model):
+        if world and ROLE in world:
+            world.color = linear[:3]
+            for node in world.node_tree.nodes if world.node_tree else ():
+                if node.type == "BACKGROUND":
+                    node.inputs["Color"].default_value = linear
     modifier = modifier_with(obj, dots_group)
     ink = papers and modifier and get_input(modifier, "Ink Color")
     if ink and tuple(ink)[:3] in (BLACK, WHITE):

@@ -83,10 +83,10 @@ def update_nodes(obj: Object) -> Any:
     if has_older_nodes(modifier):
         if modifier.node_group.is_editable:
             modifier.node_group.use_fake_user = True
-        shape = get_input(modifier, "Shape")
+        shape, keep_tone = (get_input(modifier, name) for name in ("Shape", "Keep Tone"))
         modifier.node_group = dots_group()
         set_input(modifier, "Shape", shape)
-        set_input(modifier, "Keep Tone", False)
+        set_input(modifier, "Keep Tone", bool(keep_tone))
         material = get_input(modifier, "Material")
         if material and NODE_COUNT not in material and is_as_built(material):
             set_input(modifier, "Material", None)

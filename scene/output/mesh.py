@@ -15,7 +15,18 @@ from ...solver.model import attributes, history
 from ...solver.model.dots import Dots
 from .. import canvas, hidden
 from .extras import NO_EXTRAS, Extras
-from .ownership import AGE, ATTRIBUTES, CHANCE, COUNT, EXACTNESS, TRAIL, TRAIL_TIMES, TYPES, stamp
+from .ownership import (
+    AGE,
+    ATTRIBUTES,
+    CHANCE,
+    COUNT,
+    EXACTNESS,
+    TRAIL,
+    TRAIL_TIMES,
+    TYPES,
+    WIDTH,
+    stamp,
+)
 
 # Of the dots, where the names differ
 FIELDS = {"velocity": "earlier", "color": "rgb", "direction": "bearing"}
@@ -101,7 +112,9 @@ class MeshWriter:
     def _write(self, mesh: Mesh, dots: Dots, frame: int, seconds: float, pace: float) -> None:
         extras = self._extra_columns(dots, seconds)
         dots, sources = _columns(dots, frame)
-        names = *sources, *extras, bool(dots.exactness)
+        width = (dots.mesh_width or canvas.LONGER_SIDE) * self._reach
+        alike = {EXACTNESS: dots.exactness, WIDTH: width * (width != canvas.LONGER_SIDE)}
+        names = *sources, *extras, *map(bool, alike.values())
         layout = mesh.session_uid, len(dots), dots.size, pace, names
         if layout != self._layout or len(mesh.vertices) != len(dots):
             self._layout, self._sources = layout, {}
@@ -115,16 +128,16 @@ class MeshWriter:
                 kind, field = ATTRIBUTES[name]
                 attribute = attribute or mesh.attributes.new(name, kind, "POINT")
                 attribute.data.foreach_set(field, self._values(name, source, dots, seconds, pace))
-        is_written = EXACTNESS in mesh.attributes and written.get(EXACTNESS) == dots.exactness
-        if dots.exactness and not is_written:
-            extras[EXACTNESS] = np.full(len(dots), dots.exactness, np.float32)
+        for name, value in alike.items():
+            if value and not (name in mesh.attributes and written.get(name) == value):
+                extras[name] = np.full(len(dots), value, np.float32)
         for name, values in extras.items() if len(dots) else ():
             kind, field = TYPES["vector" if values.ndim > 1 else "number"]
             if outline_points := len(dots) - len(values):
                 values = np.pad(values, [(0, outline_points), (0, 0)][: values.ndim])
             attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
             attribute.data.foreach_set(field, values.ravel())
-        self._sources = sources | {EXACTNESS: dots.exactness}
+        self._sources = sources | alike
         mesh.update_tag()
 
     def _extra_columns(self, dots: Dots, seconds: float) -> dict[str, Any]:

@@ -34,7 +34,9 @@ ATTRIBUTES["outline"] = TYPES["whole"]  # 0 on dots; on the outline's points, th
 CHANCE, AGE, TRAIL = "chance", "age", "trail_"
 TRAIL_TIMES = "trail_times"  # seconds to the first knot, seconds between knots, and their number
 EXACTNESS = "exactness"  # see `Dots`; the same on every dot
+WIDTH = "canvas_width"  # likewise, unless it is 2 m: the longer side of the canvas or the model
 EXTRAS = (
+    WIDTH,
     EXACTNESS,
     CHANCE,
     AGE,

@@ -12,9 +12,9 @@ from ...solver.model.errors import StippleError
 from .. import canvas
 from ..output.inks import papers_of
 from ..output.nodes import ROLE
-from ..playback.player import player_of
 from .create import key_linearly
 from .moves import new_object
+from .stage import canvas_size
 
 LENS, SENSOR = 50, 36  # millimetres
 APERTURE = 0.03  # of the distance: a dot a sixth of it from the plane is blurred to a few dots
@@ -26,9 +26,7 @@ GLOW = {"Threshold": 0.05, "Strength": 1.1, "Size": 0.55}
 
 def add_camera_move(obj: Object, scene: Scene) -> None:
     """A slow orbit and push over the scene's frames, in focus on the canvas's centre."""
-    player = player_of(obj)
-    player.refresh(obj, scene)
-    (width, height), aspect = player.reader.size(), canvas.aspect_of(scene)
+    (width, height), aspect = canvas_size(obj, scene), canvas.aspect_of(scene)
     span = max(width, height * aspect) / min(aspect, 1) * canvas.pixel_length((width, height))
     pivot = new_object(scene.collection, "Camera Pivot")
     pivot.parent, pivot.matrix_parent_inverse = obj, canvas.to_object(obj)

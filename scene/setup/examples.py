@@ -10,15 +10,11 @@ import bmesh
 import bpy
 from bpy.types import Object, Scene
 
-from ...solver.model.inks import WHITE
 from ..data import morph_keys, text_layout
-from ..output.dot_nodes import dots_group
-from ..output.materials import flat_material
-from ..output.nodes import modifier_with, set_input
 from . import example_pictures as pictures
 from .cinema import add_camera_move, add_glow
 from .create import key_linearly, new_stipple
-from .example_glass import new_glass
+from .glass import pour
 from .moves import blow_away, gather_in, new_collection, new_field, new_object
 from .stage import set_stage
 from .title import keep_dots_apart, lay_out_texts
@@ -109,19 +105,14 @@ def _pour(scene: Scene) -> Object:
     texts = [_text(scene, word) for word in ("POUR", "MORE")]
     for text in texts:
         text.hide_viewport = text.hide_render = True
-    obj = new_stipple(scene, texts[0], count=6000, border="open", gravity=2, gather_time=1.2)
-    props = obj.flowing_stipple
-    target = props.morph.add()
-    target.in_place, target.text, target.frame = False, texts[1], 84
-    props.morph_hold, props.viscosity, props.surface_tension = 60, 0.45, 0.5
-    key_linearly(obj, "flowing_stipple.hold", {12: 1, 13: 0, 96: 0, 132: 1})
-    props.obstacles = new_collection(scene, "Obstacles")
-    new_glass(props.obstacles).location.y = -1.25
+    obj = new_stipple(scene, texts[0], count=2500, gather_time=1.2)
+    keep_dots_apart(obj, scene)
+    pour(obj, scene)
+    target = obj.flowing_stipple.morph.add()
+    target.in_place, target.text, target.frame = False, texts[1], 96
+    obj.flowing_stipple.morph_hold = 72
+    key_linearly(obj, "flowing_stipple.hold", {108: 0, 144: 1})
     return obj
-
-
-def _frame_glass(obj: Object, scene: Scene) -> None:
-    scene.camera.location.y, scene.camera.data.ortho_scale = -0.85, 4.8
 
 
 def _beat(scene: Scene) -> Object:
@@ -153,7 +144,6 @@ def _on_mesh(scene: Scene) -> Object:
     mesh, shape = bpy.data.meshes.new("Suzanne"), bmesh.new()
     bmesh.ops.create_monkey(shape)
     shape.to_mesh(mesh)
-    mesh.materials.append(flat_material("Paper", WHITE))
     model = new_object(scene.collection, "Suzanne", mesh)
     model.modifiers.new("Subdivision", "SUBSURF").levels = 2
     key_linearly(model, "rotation_euler", {1: (0, 0, -0.3), 96: (0, 0, 0.8)})
@@ -161,13 +151,9 @@ def _on_mesh(scene: Scene) -> Object:
     sun.data.energy, sun.rotation_euler = 3, (1.0, -0.3, -0.55)
     obj = new_stipple(scene, model, on_surface=True, count=24_000, flow_speed=0.02)
     obj.flowing_stipple.density = "LIGHT"
-    set_input(modifier_with(obj, dots_group), "Size", 0.85)
+    keep_dots_apart(obj, scene)
     key_linearly(obj, "flowing_stipple.burst", {63: 0, 66: 0.12, 70: 0})
     return obj
-
-
-def _close_up(obj: Object, scene: Scene) -> None:
-    scene.camera.data.lens = 62
 
 
 EXAMPLES = {
@@ -178,13 +164,9 @@ EXAMPLES = {
         "Logo Reveal", "Dust gathers into a logo, holds, and blows away", 120, _reveal
     ),
     "STIR": Example("Stir It", "An obstacle and a vortex leave wakes that heal", 96, _stir),
-    "POUR": Example(
-        "Pour", "A word falls into a glass, and rises as another", 144, _pour, _frame_glass
-    ),
+    "POUR": Example("Pour", "A word falls into a glass, and rises as another", 156, _pour),
     "BEAT": Example("Beat", "The picture bursts on each beat and re-forms", 96, _beat),
     "MORPH": Example("Morph", "The same dots travel through three pictures", 108, _morph),
-    "ON_MESH": Example(
-        "On a Mesh", "A lamp shades a turning head in dots", 96, _on_mesh, _close_up
-    ),
+    "ON_MESH": Example("On a Mesh", "A lamp shades a turning head in dots", 96, _on_mesh),
     "LOOP": Example("Loop", "Flow that repeats without a seam", 96, _loop),
 }

@@ -97,13 +97,13 @@ def _image(path: str, job: dict[str, Any]) -> Any:
 def _save(path: str) -> None:
     from .. import hidden
     from ..playback import live
-    from .stage import preview_in
+    from .viewport import preview_in
 
     live.forget()
     hidden.purge()
     for screen in bpy.data.screens:
         for space in (area.spaces[0] for area in screen.areas if area.type == "VIEW_3D"):
-            preview_in(space)
+            preview_in(space, bpy.context.scene)
     bpy.context.preferences.filepaths.save_version = 0
     bpy.ops.wm.save_as_mainfile(filepath=path, compress=True, copy=True)
 

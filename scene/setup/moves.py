@@ -33,13 +33,9 @@ def gather_in(obj: Object, scene: Scene) -> int:
 
 
 def blow_away(obj: Object, scene: Scene) -> int:
-    """From the current frame, or once the last picture has stayed. Returns that frame."""
+    """Returns the frame on which the dots leave."""
     props, fps = obj.flowing_stipple, Clock.of(obj, scene).fps
-    last = morph_keys.filled_slots(obj)[-1]
-    landed = morph_keys.arrives(last) + GATHER_SECONDS * fps * (
-        last == props and props.start != "picture"
-    )
-    start = max(scene.frame_current, round(landed + STAY_SECONDS * fps))
+    start = leaving_frame(obj, scene)
     end = start + round(RELEASE_SECONDS * fps)
     _make_dust(obj, forces_on="freed")
     key_linearly(obj, "flowing_stipple.hold", {start: 1, end: 0})
@@ -53,6 +49,15 @@ def blow_away(obj: Object, scene: Scene) -> int:
         key_linearly(field, "field.strength", {start - 1: 0, start: strength * unit})
     scene.frame_end = max(scene.frame_end, end + round(CLEARING_SECONDS * fps))
     return start
+
+
+def leaving_frame(obj: Object, scene: Scene) -> int:
+    """The current frame, but not before the last picture has stayed."""
+    props, fps = obj.flowing_stipple, Clock.of(obj, scene).fps
+    last = morph_keys.filled_slots(obj)[-1]
+    gathers = last == props and props.start != "picture"
+    landed = morph_keys.arrives(last) + GATHER_SECONDS * fps * gathers
+    return max(scene.frame_current, round(landed + STAY_SECONDS * fps))
 
 
 def keep_still(obj: Object, scene: Scene) -> Any:

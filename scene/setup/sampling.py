@@ -9,18 +9,22 @@ from bpy.types import Object, Scene
 from ..data.properties import is_stipple
 from ..output.dot_nodes import dots_group
 from ..output.materials import is_as_built
-from ..output.nodes import ROLE, get_input, modifier_with
+from ..output.nodes import get_input, modifier_with
 
 # Each with its name in the interface. Bounces cost nothing, since flat ink reflects no ray.
 CYCLES = {
     "samples": ("Max Samples", 64),
     "adaptive_min_samples": ("Min Samples", 8),
     "adaptive_threshold": ("Noise Threshold", 0.03),
+    "min_transparent_bounces": ("Min Transparent Bounces", 16),  # or rays stop by chance
     "use_denoising": ("Denoise", False),
 }
 EEVEE = {"use_shadows": ("Shadows", False)}
 INK_LAYERS = 64  # that a ray may pass, of inks that filter or fade
-UNLIT_NODES = ("EMISSION", "OUTPUT_MATERIAL", "RGB", "TEX_IMAGE", "FRAME", "REROUTE")
+UNLIT_NODES = (
+    "EMISSION", "BSDF_TRANSPARENT", "MIX_SHADER", "OUTPUT_MATERIAL", "RGB", "TEX_IMAGE", "MATH",
+    "LAYER_WEIGHT", "FRAME", "REROUTE",
+)  # fmt: skip
 UNSEEN = ("CAMERA", "LIGHT", "EMPTY", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE")
 
 
@@ -29,7 +33,7 @@ def sample_for_flat_ink(scene: Scene) -> str:
     cycles = getattr(scene, "cycles", None)
     if cycles and cycles.transparent_max_bounces < INK_LAYERS:
         cycles.transparent_max_bounces = INK_LAYERS
-    if lit := next((obj for obj in scene.objects if _needs_light(obj, scene)), None):
+    if lit := next((obj for obj in scene.objects if _needs_light(obj)), None):
         return f"Left the render's sampling alone, since {lit.name} may need light"
     changes = {"Cycles": cycles and _changed(cycles, CYCLES), "Eevee": _changed(scene.eevee, EEVEE)}
     told = [f"{engine}: {', '.join(words)}" for engine, words in changes.items() if words]
@@ -45,9 +49,9 @@ def _changed(settings: Any, wanted: dict[str, tuple[str, Any]]) -> list[str]:
     return words
 
 
-def _needs_light(obj: Object, scene: Scene) -> bool:
-    if obj.hide_render or obj.get(ROLE) == "Paper" or _is_the_default_cube(obj, scene):
-        return obj.get(ROLE) == "Paper" and not _only_emits(obj.active_material)
+def _needs_light(obj: Object) -> bool:
+    if obj.hide_render:
+        return False
     if not is_stipple(obj):
         return not (obj.type in UNSEEN or _is_flat(obj)) or obj.instance_type != "NONE"
     modifier = modifier_with(obj, dots_group)
@@ -67,13 +71,3 @@ def _is_flat(obj: Object) -> bool:
 def _only_emits(material: Any) -> bool:
     nodes = material.node_tree.nodes if material and material.node_tree else ()
     return all(node.type in UNLIT_NODES for node in nodes)
-
-
-def _is_the_default_cube(obj: Object, scene: Scene) -> bool:
-    """The stage's camera stands inside it, and sees nothing of it."""
-    staged = scene.camera and scene.camera.get(ROLE) == "Camera"
-    if not (staged and obj.type == "MESH" and len(obj.data.vertices) == 8) or obj.modifiers:
-        return False
-    corners = {tuple(abs(part) for part in vertex.co) for vertex in obj.data.vertices}
-    at_rest = obj.matrix_basis.is_identity and not (obj.animation_data or obj.parent)
-    return at_rest and corners == {(1, 1, 1)} and scene.camera.parent.matrix_basis.is_identity

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene, SpaceView3D
+from bpy.types import Object, Scene
 from mathutils import Matrix, Vector
+from numpy.typing import NDArray
 
-from ...solver.model.inks import WHITE, paper_color
-from ...solver.model.srgb import to_linear
+from ...solver.model.inks import WHITE
 from .. import canvas
+from ..data.model_slots import MODEL_TYPES
 from ..data.properties import is_stipple
 from ..data.text_layout import is_text
-from ..output.inks import match_paper
+from ..output.inks import match_paper, paper_materials
 from ..output.materials import flat_material
 from ..output.nodes import ROLE
 from ..playback.player import player_of
 from .sampling import sample_for_flat_ink
+from .startup import has_startup_world, is_startup_camera, is_startup_cube
 
-MARGIN = 1.04
-CAMERA_HEIGHT = 0.9  # inside the default cube, which so stays out of the picture
-PAPER_DEPTH = 0.99  # likewise, and behind the dots that leave the plane
+MARGIN, GLASS_MARGIN = 1.04, 1.12
+CAMERA_HEIGHT, PAPER_DEPTH = 0.9, 0.99  # room for the dots that leave the plane
 PAPER_SIDE = 20 * canvas.LONGER_SIDE
-MODEL_DISTANCE = 2.1  # diagonals of a model's bounding box, from it to a new camera
+MODEL_VIEW = 1.35, 0, 0.3  # a new camera's turn: from the front, and a little from above
 FIT = "flowing_stipple_fit"  # on a camera: how it was left
 CHOSEN = "flowing_stipple_camera"  # on a scene: the name of the camera that was made active
 
@@ -32,13 +34,11 @@ CHOSEN = "flowing_stipple_camera"  # on a scene: the name of the camera that was
 def set_stage(obj: Object, scene: Scene, size: tuple[int, int] | None = None) -> str:
     """Calling it again refits the same paper, and the camera unless the user has touched it.
 
-    Returns what it did to the render's sampling.
+    Returns what else it did, in words.
     """
-    if model := obj.flowing_stipple.model:
-        _face_model(model, scene)
-        if model.data.is_editable and not model.material_slots:
-            paper = to_linear(np.array(paper_color(obj.flowing_stipple)))
-            model.data.materials.append(flat_material("Stipple Paper", tuple(paper)))
+    told = [f"Hid the startup file's {cube.name}" for cube in _hide_startup_cubes(scene)]
+    if obj.flowing_stipple.model:
+        _stage_model(obj, scene)
     else:
         _set_camera_and_paper(obj, scene, size)
     match_paper(obj)
@@ -47,7 +47,7 @@ def set_stage(obj: Object, scene: Scene, size: tuple[int, int] | None = None) ->
     scene.render.dither_intensity = 0  # or white paper has specks
     # In one step, Eevee only smears the image, and the streaks of small dots fall short.
     scene.eevee.motion_blur_steps = max(scene.eevee.motion_blur_steps, 4)
-    return sample_for_flat_ink(scene)
+    return ". ".join(filter(None, [*told, sample_for_flat_ink(scene)]))
 
 
 def fill_frame(obj: Object, scene: Scene, resolution: tuple[int, int]) -> None:
@@ -66,48 +66,66 @@ def fill_frame(obj: Object, scene: Scene, resolution: tuple[int, int]) -> None:
 def refit_camera(obj: Object, scene: Scene) -> None:
     """If the scene looks through the stipple's own camera."""
     if scene.camera and scene.camera.parent == obj:
-        player = player_of(obj)
-        player.refresh(obj, scene)
-        _set_camera(obj, scene, player.reader.size())
+        _set_camera(obj, scene, canvas_size(obj, scene))
+        _keep_paper_behind(obj, scene)
 
 
-def preview_in(viewport: SpaceView3D) -> None:
-    """Makes a viewport show what the camera will render."""
-    view, overlay = viewport.region_3d, viewport.overlay
-    view.view_perspective, view.view_camera_zoom, view.view_camera_offset = "CAMERA", 22, (0, 0)
-    viewport.shading.type = "MATERIAL"
-    overlay.show_outline_selected = False  # it would paint every dot orange
-    overlay.show_floor = overlay.show_ortho_grid = overlay.show_axis_x = overlay.show_axis_y = False
+def canvas_size(obj: Object, scene: Scene) -> tuple[int, int]:
+    player = player_of(obj)
+    player.refresh(obj, scene)
+    return player.reader.size()
+
+
+def _hide_startup_cubes(scene: Scene) -> list[Object]:
+    """A stipple begins inside it. One that the user shows again stays."""
+    cubes = [o for o in scene.objects if not (ROLE in o or o.hide_render) and is_startup_cube(o)]
+    for cube in cubes:
+        cube[ROLE], cube.hide_render, cube.hide_viewport = "Startup", True, True
+    return cubes
 
 
 def _set_camera_and_paper(obj: Object, scene: Scene, size: tuple[int, int] | None) -> None:
-    if size is None:
-        player = player_of(obj)
-        player.refresh(obj, scene)
-        size = player.reader.size()
-    _set_camera(obj, scene, size)
+    _set_camera(obj, scene, size or canvas_size(obj, scene))
     if _child(obj, scene, "Paper") is None:
         sheet = _new_child(obj, scene, "Paper", _paper_mesh)
         sheet.location, sheet.hide_select = (0, 0, -PAPER_DEPTH), True
         sheet.hide_render = scene.render.film_transparent
+    _keep_paper_behind(obj, scene)
 
 
-def _face_model(model: Object, scene: Scene) -> None:
-    """A scene that has a camera and a world keeps them."""
-    if scene.camera is None:
-        corners = np.array([model.matrix_world @ Vector(corner) for corner in model.bound_box])
-        width = float(np.linalg.norm(np.ptp(corners, axis=0)))
-        scene.camera = bpy.data.objects.new("Stipple Camera", bpy.data.cameras.new("Camera"))
-        scene.collection.objects.link(scene.camera)
-        scene.camera.rotation_euler, scene.camera.data.clip_end = (1.35, 0, 0.3), 100 * width
-        back = scene.camera.rotation_euler.to_matrix().col[2]
-        scene.camera.location = Vector(corners.mean(axis=0)) + back * (MODEL_DISTANCE * width)
-    if scene.world is None:
+def _keep_paper_behind(obj: Object, scene: Scene) -> None:
+    if (sheet := _child(obj, scene, "Paper")) and len(corners := _vessel_corners(obj, scene)):
+        sheet.location.z = min(sheet.location.z, GLASS_MARGIN * corners[:, 2].min())
+
+
+def _vessel_corners(obj: Object, scene: Scene) -> NDArray[np.float64]:
+    """On the canvas, of the obstacles that dots may leave it for."""
+    props = obj.flowing_stipple
+    if not (props.obstacles and props.border == "open"):
+        return np.empty((0, 3))
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        graph = bpy.context.evaluated_depsgraph_get()
+    seen = [o for o in props.obstacles.all_objects if o.type in MODEL_TYPES and not o.hide_render]
+    return _corners(obj, [each.evaluated_get(graph) for each in seen])
+
+
+def _corners(obj: Object, others: list[Object]) -> NDArray[np.float64]:
+    inward = (obj.matrix_world @ canvas.placement(obj)).inverted_safe()
+    corners = [inward @ o.matrix_world @ Vector(corner) for o in others for corner in o.bound_box]
+    return np.reshape(corners, (-1, 3))
+
+
+def _stage_model(obj: Object, scene: Scene) -> None:
+    """A camera, a material and a world of the user's own are kept."""
+    model, camera = obj.flowing_stipple.model, scene.camera
+    if not camera or camera.parent == obj or is_startup_camera(camera):
+        _set_camera(obj, scene, (1, 1))
+    if model.data.is_editable and not model.material_slots:
+        model.data.materials.append(flat_material("Stipple Paper", WHITE))
+        model.data.materials[0][ROLE] = "Paper"
+    if scene.world is None or (paper_materials(obj) and has_startup_world(scene)):
         scene.world = bpy.data.worlds.new("Stipple Paper")
-        scene.world.color = WHITE
-        for node in scene.world.node_tree.nodes if scene.world.node_tree else ():
-            if node.type == "BACKGROUND":
-                node.inputs["Color"].default_value = (*WHITE, 1)
+        scene.world[ROLE] = "Paper"
 
 
 def _set_camera(obj: Object, scene: Scene, size: tuple[int, int]) -> None:
@@ -142,14 +160,36 @@ def _fit(camera: Any) -> list[float]:
 
 def _frame_camera(camera: Any, obj: Object, scene: Scene, size: tuple[int, int]) -> None:
     camera.matrix_parent_inverse = canvas.placement(obj)
-    camera.matrix_basis = Matrix.Translation((0, 0, CAMERA_HEIGHT))
     lens, aspect = camera.data, canvas.aspect_of(scene)
-    zoom_x, zoom_y, zoom_z = map(abs, canvas.world_scale(obj))
-    width = max(size[0] * zoom_x, size[1] * zoom_y * aspect) * canvas.pixel_length(size)
+    if obj.flowing_stipple.model:
+        _face_model(camera, obj, aspect)
+        return
+    zoom_x, zoom_y, zoom_z = (abs(zoom) / canvas.reach(obj) for zoom in canvas.world_scale(obj))
+    half = np.array([*size, 0]) * canvas.pixel_length(size) * canvas.reach(obj) / 2
+    vessels = _vessel_corners(obj, scene)
+    low, high = (end(np.r_[[-half, half], vessels], axis=0) for end in (np.min, np.max))
+    above = max(CAMERA_HEIGHT, GLASS_MARGIN * high[2])
+    camera.matrix_basis = Matrix.Translation((*(low + high)[:2] / 2, above))
+    width = max((high - low)[0] * zoom_x, (high - low)[1] * zoom_y * aspect)
     fills = canvas.of_shape(size[0] * zoom_x or 1, size[1] * zoom_y) == canvas.of_render(scene)
-    margin = 1.0 if fills or obj.flowing_stipple.shot else MARGIN
+    margin = GLASS_MARGIN if len(vessels) else 1 if fills or obj.flowing_stipple.shot else MARGIN
     lens.type, lens.sensor_fit, lens.ortho_scale = "ORTHO", "AUTO", margin * width / min(aspect, 1)
-    lens.clip_start, lens.clip_end, lens.display_size = 0.01 * zoom_z, 10 * zoom_z, 0.2
+    depth = zoom_z * max(canvas.reach(obj), above)
+    lens.clip_start, lens.clip_end, lens.display_size = 0.01 * depth, 10 * depth, 0.2
+
+
+def _face_model(camera: Any, obj: Object, aspect: float) -> None:
+    """With room for it to turn about its upright axis."""
+    corners, lens = _corners(obj, [obj.flowing_stipple.model]), camera.data
+    x, y, z = np.ptp(corners, axis=0) / 2
+    radius, width = (max(x, y) + math.hypot(x, y)) / 2, 2 * math.hypot(x, y, z)
+    height = z * math.sin(MODEL_VIEW[0]) + radius * math.cos(MODEL_VIEW[0])
+    across = lens.sensor_width / 2 / lens.lens * min(aspect, 1)  # the slope of the view's side
+    distance = max(radius / math.sin(math.atan(across)), height * aspect / across + radius)
+    camera.rotation_euler = MODEL_VIEW
+    back = camera.rotation_euler.to_matrix().col[2] * MARGIN * distance
+    camera.location = Vector(corners.mean(axis=0)) + back
+    lens.clip_start, lens.clip_end = width / 100, 100 * width
 
 
 def _paper_mesh(name: str) -> Any:

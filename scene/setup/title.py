@@ -17,6 +17,7 @@ from ...solver.model.settings import MAX_DOTS
 from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
+from ..data.dot_size import usual_size
 from ..data.properties import write_settings
 from ..inputs.text import check_filled, transformed, triangles_of, twice_areas
 from ..inputs.texts import half_extent, reach_for
@@ -29,7 +30,6 @@ TRAVEL_SECONDS, STAY_SECONDS = 1.5, 1.0
 LEAST_SPACING = 5 / 1920  # of the canvas; closer dots blur to grey in an HD frame
 FEWEST_DOTS = 500
 TITLE_MARGIN = 0.25  # leaves the widest word two thirds of the frame
-ON_MODEL = 0.7  # the Look's Size: even ink then covers half of the surface
 
 
 def in_order(texts: Sequence[Object], context: Context) -> list[Object]:
@@ -75,12 +75,11 @@ def lay_out_texts(
 
 def keep_dots_apart(obj: Object, scene: Scene) -> None:
     """Sets the Look's Size, so that a logo or a text shows its dots and not a solid shape."""
-    from ...solver.image.artwork import COVERAGE, separate_dot_size
+    from ...solver.image.artwork import separate_dot_size
 
-    size = round(math.sqrt(COVERAGE), 2)
-    if obj.flowing_stipple.model:
-        size = ON_MODEL
-    elif not text_layout.is_text(obj.flowing_stipple):
+    props = obj.flowing_stipple
+    size = usual_size(props)
+    if not (props.model or text_layout.is_text(props)):
         player = player_of(obj)
         player.refresh(obj, scene, reread=False)
         first = player.reader.input_at(0)

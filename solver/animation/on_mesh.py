@@ -156,8 +156,10 @@ def colors_of(frame: Frame, state: State, homes: Particles) -> Ints:
     model, memo = state.shown.picture, frame.pictures.memo
     assert isinstance(model, Model)
     pose, count = MeshCache(frame).pose(model), frame.settings.count
-    look = memo.made("last look", 1, (model.color, model.picture, model.uv, count), object)
-    known = (look, homes.face, homes.weights) if model.color or model.picture else (look, homes.id)
+    lit = model.lamps and not model.picture and (model.lamps, model.shape)
+    look = memo.made("last look", 1, (model.color, model.picture, model.uv, count, lit), object)
+    varies = model.color or model.picture or lit
+    known = (look, homes.face, homes.weights) if varies else (look, homes.id)
     return memo.derived(
         "mesh color", known, lambda: colors_at(pose, homes.face, homes.weights, count, memo)
     )
@@ -193,6 +195,7 @@ def in_units(dots: Dots, space: Space, normal: Floats | None, memo: Memo) -> Dot
         position=converted(dots.position, dots.z),
         radius=memo.derived("radius in units", (radius, scale), lambda: radius * f32(scale)),
         normal=np.tile(f32(space.facing), (len(dots), 1)) if normal is None else normal,
+        mesh_width=max(space.size) * scale,
         z=None,
         earlier_z=None,
         contours=None,

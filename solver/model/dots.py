@@ -65,6 +65,7 @@ class Dots:
     earlier_z: Floats | None = None
     opacity: Floats | None = None  # from 0 to 1, while any dot has faded
     normal: Floats | None = None  # on a mesh, where all vectors are N x 3 and in its units
+    mesh_width: float = 0.0  # in those units: the longest side of the first mesh's bounds
     outline: tuple[Floats, ...] = field(default=())  # closed loops of M x 2 pixels; holes included
     bearing: Floats | None = None  # the `direction`, where the solver has set it
     contours: Callable[[Floats], Floats] | None = None  # their direction at any positions

@@ -18,6 +18,7 @@ from .pose import Pose
 from .topology import Topology
 
 MOST_SHRINK = 64
+LIGHTEST, DARKEST = 0.03, 0.3  # the ink of shading under a picture, which must still be read
 
 
 def ink_at(pose: Pose, settings: Settings, face: Ints, weights: Floats, memo: Memo) -> Floats:
@@ -34,11 +35,13 @@ def ink_at(pose: Pose, settings: Settings, face: Ints, weights: Floats, memo: Me
             (model.picture, settings, shrink),
             lambda: ink_of(pixels, settings, shrink),
         )
-        return ink * _wrapped(grid[..., None], _read(model.uv, 2, topology, face, weights))[:, 0]
+        label = _wrapped(grid[..., None], _read(model.uv, 2, topology, face, weights))[:, 0]
+        if model.lamps is not None:
+            shade = _toned(1 - _lightness(pose, face, weights), settings)
+            label += (1 - label) * (f32(LIGHTEST) + f32(DARKEST - LIGHTEST) * shade * shade)
+        return ink * label
     if model.lamps is not None:
-        places, normals = pose.places(face, weights), pose.normals(face, weights)
-        light = sum((_light(lamp, places, normals) for lamp in model.lamps), 0 * ink)
-        return ink * _toned(1 - to_display(light.clip(0, 1)), settings)
+        return ink * _toned(1 - _lightness(pose, face, weights), settings)
     return _toned(ink, settings) if model.ink else ink
 
 
@@ -48,7 +51,9 @@ def colors_at(pose: Pose, face: Ints, weights: Floats, dots: int, memo: Memo) ->
     if model.color:
         return packed(_read(model.color, 3, topology, face, weights).clip(0, 1))
     if not model.picture:
-        return np.zeros(len(face), np.int32)
+        if model.lamps is None:
+            return np.zeros(len(face), np.int32)
+        return packed(_lightness(pose, face, weights)[:, None].repeat(3, axis=1))
     pixels, shrink = _pixels(model, dots, memo)
 
     def averaged() -> Floats:
@@ -64,6 +69,12 @@ def colors_at(pose: Pose, face: Ints, weights: Floats, dots: int, memo: Memo) ->
     grid = memo.made("mesh colors", 2, (model.picture, shrink), averaged)
     seen = _wrapped(grid, _read(model.uv, 2, topology, face, weights))
     return packed((seen[:, :3] / np.maximum(seen[:, 3:], f32(1e-6))).clip(0, 1))
+
+
+def _lightness(pose: Pose, face: Ints, weights: Floats) -> Floats:
+    places, normals = pose.places(face, weights), pose.normals(face, weights)
+    lights = (_light(lamp, places, normals) for lamp in pose.model.lamps or ())
+    return to_display(sum(lights, np.zeros(len(face), np.float32)).clip(0, 1))
 
 
 def _toned(ink: Floats, settings: Settings) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from flowing_stipple.scene.setup.create import load_image
-from flowing_stipple.scene.setup.example_glass import new_glass
+from flowing_stipple.scene.setup.glass import new_glass
 from flowing_stipple.solver.numerics.polygons import Outline
 from tests import pictures
 from tests.blender.support import add, at, input_at, key

@@ -74,9 +74,9 @@ def test_stirring_heals(scene):
 
 def test_the_word_lies_level_in_the_glass_and_rises_as_another(scene):
     obj = shot("POUR", scene)
-    x, y, _ = at(obj, 94).T
-    assert abs(x).max() < 0.85 and y.min() > -1.97 and y.max() < -1.4
-    assert abs(at(obj, 144)[:, 1]).max() < 0.4
+    x, y, _ = (at(obj, 106) - bpy.data.objects["Glass"].location).T
+    assert abs(x).max() < 0.75 and y.min() > -0.3 and y.max() < 0.2
+    assert abs(at(obj, 156)[:, 1]).max() < 0.4
 
 
 def test_the_picture_re_forms_between_beats(scene):

@@ -6,9 +6,10 @@ from typing import Any
 
 from ....files.look.options import OPTIONS
 from ....solver.model.srgb import to_linear
+from ...canvas import LONGER_SIDE
 from ..fields import Field
 from ..nodes import Graph, shared
-from ..ownership import CHANCE
+from ..ownership import CHANCE, WIDTH
 
 SHIFT = "dot_shift"
 UNIT_WORDS = {"s": "seconds"}
@@ -80,6 +81,11 @@ class LookGraph(Graph):
 
     def radius(self) -> Any:
         return Field(self, self("GeometryNodeInputRadius"))
+
+    def width(self) -> Any:
+        """The longer side of the canvas, or of the model."""
+        width = self.attribute(WIDTH, "FLOAT")
+        return Field(self, self.switch("FLOAT", width["Exists"], LONGER_SIDE, width[0]))
 
     def has(self, points: Any, name: str) -> Any:
         """One value for all points, with which a switch skips the other branch's work."""

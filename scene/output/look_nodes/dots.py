@@ -38,7 +38,7 @@ def size_group() -> Any:
     return graph.finish(Points=("Geometry", graph.switch("GEOMETRY", change, points, resized)))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def place_group() -> Any:
     graph = LookGraph.on_points(
         "Stipple Place", "Moves dots as a hand or a press would", "uneven_place", "misregister"
@@ -52,7 +52,7 @@ def place_group() -> Any:
     points = graph.input("Points")
     percent = percent * graph.has(points, "ink")
     slip = graph.combine(*formulas.out_of_register(percent, graph.number("ink")))
-    slip = graph.vector("SCALE", slip, LONGER_SIDE)
+    slip = graph.vector("SCALE", slip, graph.width())
 
     graph.section("Along the surface. Trails repeat the shift")
     flat = graph("FunctionNodeAlignRotationToVector", {"Vector": graph.call(normal_group)[0]})
@@ -66,7 +66,7 @@ def place_group() -> Any:
     return graph.finish(Points=("Geometry", moved))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def ramp_group() -> Any:
     graph: Any = LookGraph.group("Stipple Ramp", "A colour by speed, tone, depth, age or chance")
     graph.declare(*RAMP)
@@ -74,10 +74,15 @@ def ramp_group() -> Any:
 
     graph.section("Each measure, from 0 to 1")
     speed = graph.vector("LENGTH", graph.attribute("velocity", "FLOAT_VECTOR")[0])
+    y = graph.parts(graph("GeometryNodeInputPosition"))[1]
+    mean = graph.field(graph("GeometryNodeFieldAverage", {0: y}))
+    on_mesh = graph.attribute("normal", "FLOAT_VECTOR")["Exists"]  # it is seen from the front
+    flat = graph.number("depth") / LONGER_SIDE  # the attribute doesn't grow with the canvas
+    depth = graph.field(graph.switch("FLOAT", on_mesh, flat, (mean - y) / graph.width()))
     measures = {
-        "speed": speed / (formulas.RAMP_SPEED * LONGER_SIDE),
+        "speed": speed / (formulas.RAMP_SPEED * graph.width()),
         "tone": formulas.lightness(graph.field(graph.attribute("color", "FLOAT_COLOR")[0])),
-        "depth": graph.number("depth") / (formulas.RAMP_DEPTH * LONGER_SIDE) + 0.5,
+        "depth": depth / formulas.RAMP_DEPTH + 0.5,
         "age": graph.number(AGE) / formulas.RAMP_AGE,
         "chance": formulas.color_chance(graph.chances()[0]),
     }
@@ -104,7 +109,7 @@ def exact_color_group() -> Any:
     return graph.finish(Color=("Color", graph.combine(*deeper)), Scale=("Float", scale))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def coloring_group() -> Any:
     graph = LookGraph.on_points("Stipple Coloring", "Gives materials each dot's colour", *RAMP)
     graph.socket("Ink Color", "Color")

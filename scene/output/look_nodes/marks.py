@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ....files.look import formulas
-from ...canvas import LONGER_SIDE
 from ..nodes import shared
 from .common import LookGraph, nearest_group, normal_group
-from .points import points_group
+from .points import points_group, scene_group
 
 MOST_DISCS = 40_000  # each is an object to draw, and costs Cycles 2 kB
 MOST_SHADED_DISCS = 1_000_000  # in a render, where points would not look the same
+MOST_DISCS_IN_EEVEE = 4_000_000  # where points would be diamonds. Each disc costs it 3.4 kB
 NEAREST = "dot_nearest"
 RAYS = 96  # along each side of an object, to measure what it covers
 SHAPING = ("shape", "dash_length", "turn_to", "angle", "keep_tone", "uneven_outline")
@@ -45,14 +45,14 @@ def outlines_group() -> Any:
     return graph.finish(Outlines=("Geometry", each))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def turn_group() -> Any:
     graph: Any = LookGraph.group("Stipple Turn", "Lays marks flat, along the rows or the motion")
     graph.declare("turn_to", "angle")
     graph.socket("Is Dash", "Bool", "Auto turns only dashes")
 
     graph.section("The way to point")
-    creep = (formulas.CREEP * LONGER_SIDE, 0, 0)
+    creep = graph.combine(formulas.CREEP * graph.width(), 0, 0)
     motion = graph.vector("ADD", graph.attribute("velocity", "FLOAT_VECTOR")[0], creep)
     direction = graph.attribute("direction", "FLOAT_VECTOR")
     rows = graph.switch("VECTOR", direction["Exists"], motion, direction[0])
@@ -90,7 +90,7 @@ def dash_scale_group() -> Any:
     return graph.finish(Points=("Geometry", points), Scale=("Vector", scale))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def fit_group() -> Any:
     graph: Any = LookGraph.group("Stipple Fit", "The scale at which a shape covers a dot's area")
     graph.socket("Geometry", "Geometry")
@@ -107,10 +107,11 @@ def fit_group() -> Any:
     graph.section("The area that they hit")
     hit = graph("GeometryNodeRaycast", {0: mesh, "Ray Length": 1e6})
     area = graph.statistic(rays, hit, "Mean") * width * height
-    return graph.finish(Scale=("Float", graph.switch("FLOAT", area, 1, np.sqrt(math.pi / area))))
+    scale = graph.field(graph.switch("FLOAT", area, 1, np.sqrt(math.pi / area)))
+    return graph.finish(Scale=("Float", scale), Length=("Float", scale * np.maximum(width, height)))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def marks_group() -> Any:
     graph = LookGraph.on_points("Stipple Marks", "Puts a mark on each dot", *SHAPING)
     graph.socket("Object", "Object")
@@ -139,7 +140,9 @@ def marks_group() -> Any:
     sphere = graph("GeometryNodeMeshIcoSphere", {"Subdivisions": 3})
     spheres = _copies(graph, graph.inked(graph("GeometryNodeSetShadeSmooth", {0: sphere})), radius)
     model = graph.node("GeometryNodeObjectInfo", {"Object": graph.input("Object")}).outputs
-    fit = graph.call(fit_group, Geometry=model["Geometry"])[0]
+    fit, length = map(graph.field, graph.call(fit_group, Geometry=model["Geometry"]))
+    gap = np.maximum(graph.field(graph.call(nearest_group)["Distance"]), 1e-9) / radius
+    fit = fit * formulas.object_growth(length, gap)
     fit = graph.field(graph.switch("FLOAT", graph.option("keep_tone"), 1, fit))
     objects = _copies(
         graph, _with_ink(graph, model["Geometry"]), radius * fit, graph.call(turn_group)[0]
@@ -152,6 +155,9 @@ def marks_group() -> Any:
     soon = np.maximum(same, graph.field(graph("GeometryNodeIsViewport")))
     most = graph.switch("INT", soon, MOST_SHADED_DISCS, MOST_DISCS)
     like_discs = graph.call(points_group, graph.input("Points"), Like_Discs=True)[0]
+    is_round = np.maximum(graph.field(graph.call(scene_group)["Cycles"]), graph.input("Flat Ink"))
+    is_round = np.maximum(is_round, graph("GeometryNodeIsViewport"))  # or must be quick
+    most = graph.switch("INT", is_round, MOST_DISCS_IN_EEVEE, most)
     auto = graph.switch("GEOMETRY", graph.field(count) > most, discs, like_discs)
     shapes = {"discs": discs, "spheres": spheres, "object": objects, "dashes": dashes}
     marks = graph.choice("shape", "GEOMETRY", auto=auto, points=plain, **shapes)

@@ -48,7 +48,7 @@ def slant_group() -> Any:
     return graph.finish(Share=("Float", np.abs(graph.parts(sight)[2])))
 
 
-@shared("node_groups", version=1)
+@shared("node_groups", version=2)
 def points_group() -> Any:
     graph = LookGraph.on_points("Stipple Points", "Points that are round in both engines")
     graph.socket("Material", "Material")
@@ -83,4 +83,10 @@ def points_group() -> Any:
     in_eevee = 1 - graph.field(graph.call(scene_group)["Cycles"])
     trims = in_eevee * graph.input("Flat Ink") * np.maximum(like_discs, in_render)
     points = graph.switch("GEOMETRY", trims, points, wide)
+
+    graph.section("Diamonds that no material trims get the area of discs")
+    radius = graph.radius() * math.sqrt(math.pi / 2)
+    grown = graph("GeometryNodeSetPointRadius", {0: points, "Radius": radius})
+    untrimmed = in_eevee * like_discs * (1 - graph.field(graph.input("Flat Ink")))
+    points = graph.switch("GEOMETRY", untrimmed * in_render, points, grown)
     return graph.finish(Points=("Geometry", graph.inked(points)))

@@ -3,7 +3,7 @@ import bpy
 bpy.context.object.flowing_stipple_preset = """{
   "settings": {
     "count": 14000,
-    "flow_speed": 0,
+    "flow_speed": 0.015,
     "rows": 1,
     "rows_along": "contours",
     "detail": 0.6,
