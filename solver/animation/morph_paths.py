@@ -52,7 +52,7 @@ class Paths:
 
     @classmethod
     def between(
-        cls, start: Ends, stop: Ends, dying: np.ndarray, most: int, places: Floats
+        cls, start: Ends, stop: Ends, dying: np.ndarray, most: int, places: Floats, passes: int
     ) -> Work[Paths]:
         """The first paths are those of `start`, which is matched by its `places`, row by row.
 
@@ -61,7 +61,7 @@ class Paths:
         living, goals = np.flatnonzero(~dying), stop.halfway()
         if start.weights.size or stop.weights.size:
             places, goals = np.c_[places, start.depth], np.c_[goals, stop.depth]
-        starts, stops = yield from pairing(places.take(living, axis=0), goals)
+        starts, stops = yield from pairing(places.take(living, axis=0), goals, passes)
         starts = living[starts]
         stop_only = np.delete(np.arange(len(stop.position)), stops)
         start_only = np.delete(np.arange(len(dying)), starts)

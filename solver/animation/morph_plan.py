@@ -13,7 +13,7 @@ import numpy as np
 from ..backend.jit import f32, i64, prange, read_only, threaded
 from ..backend.simd import WIDTH, lane_numbers, spread
 from ..backend.simd_memory import gather, gather2, interleave
-from ..dynamics.turns import mingled
+from ..dynamics.turns import mingled, passes_for
 from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..fields.target import Target
@@ -54,7 +54,8 @@ def planned(frame: Frame, state: State) -> Work[MorphPaths]:
         starts, stops, state.particles.by_ink(), alive.max(axis=0), strict=True
     ):
         places = mingled(frame, start.halfway(), start.seed)
-        inks.append((yield from Paths.between(start, stop, part.dying, int(most), places)))
+        passes = passes_for(frame, len(part))
+        inks.append((yield from Paths.between(start, stop, part.dying, int(most), places, passes)))
         yield
     travel = np.cumsum([0] + [f.settings.flow_speed * f.inputs.seconds for f, _ in timed])
     flowed = np.minimum(travel, travel[-1] - travel) * pictures.size[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..dynamics.turns import mingled
+from ..dynamics.turns import mingled, passes_for
 from ..fields.frame import Frame
 from ..fields.target import Target
 from ..model.particles import Particles
@@ -33,7 +33,8 @@ def _traded(particles: Particles, frame: Frame) -> Work[Particles]:
     seen, goals = particles.places(seen, particles.free_depth), particles.places()
     for level in np.unique(particles.level):
         rows = np.flatnonzero((particles.level == level) & (particles.growth == 0))
-        homes[rows] = rows[(yield from matching(seen[rows], goals[rows]))]
+        passes = passes_for(frame, len(rows))
+        homes[rows] = rows[(yield from matching(seen[rows], goals[rows], passes))]
     return particles.with_homes(homes)
 
 

@@ -16,6 +16,7 @@ from ..model.errors import StippleError
 from ..model.inputs.frame_input import Point
 from ..model.particles import Shares
 from ..numerics.chance import chances
+from ..numerics.matching import PASSES
 from ..numerics.vectors import lengths, shifted
 
 # At a variation of 1: the share of a move by which a dot may be late, and by which it may be
@@ -23,6 +24,7 @@ from ..numerics.vectors import lengths, shifted
 DELAY, PACE = 0.55, 0.3
 SHORTEST_TURN = 8  # frames; a dot that crosses the canvas in fewer seems to jump
 MINGLING = 0.45  # of the dots' spread, at a variation of 1; more would make all paths long
+BLURRED = 150  # variation times the root of the count: a blur of about 30 spacings
 PATCHES = 0.12  # of the canvas's longer side, in a sweep by noise
 
 
@@ -89,6 +91,12 @@ def mingled(frame: Frame, position: Floats, seeds: Ints) -> Floats:
         MINGLING * variation * float(np.hypot(*position[:: len(position) // 999 + 1].std(axis=0)))
     )
     return position + (luck[:2] + luck[2:]).T * f32(reach)
+
+
+def passes_for(frame: Frame, count: int) -> int:
+    """Of matching. Places that `mingled` has blurred over many spacings need no fine one."""
+    blur = frame.settings.variation * math.sqrt(count)
+    return min(math.ceil(BLURRED / blur), PASSES) if blur else PASSES
 
 
 def from_origin(frame: Frame, position: Floats) -> Floats:

@@ -93,12 +93,12 @@ def paired(start: Floats, goal: Floats) -> tuple[Rows, Rows]:
     return finished(pairing(start, goal))
 
 
-def pairing(start: Floats, goal: Floats) -> Work[tuple[Rows, Rows]]:
+def pairing(start: Floats, goal: Floats, passes: int = PASSES) -> Work[tuple[Rows, Rows]]:
     """Rows of each set that correspond. The larger set's spare rows are spread evenly over it."""
     count = min(len(start), len(goal))
     starts, goals = (np.sort(spread_over(places, count)) for places in (start, goal))
     return starts, goals[
-        (yield from matching(start.take(starts, axis=0), goal.take(goals, axis=0)))
+        (yield from matching(start.take(starts, axis=0), goal.take(goals, axis=0), passes))
     ]
 
 
