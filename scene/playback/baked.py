@@ -82,10 +82,10 @@ def baked_count(folder: Path, time: int) -> int:
     try:
         (item,) = json.loads(frame_file(folder, time).read_bytes())["items"].values()
         mesh = item["data"].get("mesh", {})
-        for attribute in mesh.get("attributes", ()):
-            blob = attribute["data"]
-            if (folder / "blobs" / blob["name"]).stat().st_size < blob["start"] + blob["size"]:
-                raise ValueError
+        blobs = (attribute["data"] for attribute in mesh.get("attributes", ()))
+        ends = dict(sorted((blob["name"], blob["start"] + blob["size"]) for blob in blobs))
+        if any(Path(folder, "blobs", name).stat().st_size < end for name, end in ends.items()):
+            raise ValueError
     except (OSError, ValueError) as error:
         raise StippleError(f"Frame {time} of the bake in {folder} is missing or cut") from error
     return mesh.get("num_vertices", 0)

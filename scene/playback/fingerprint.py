@@ -56,6 +56,8 @@ def verify(obj: Object, player: Player, times: range) -> bool:
 
 def _renewed(fingerprint: str, reader: InputReader, times: range) -> str | None:
     """The fingerprint as it would be taken now, or None if it doesn't match."""
+    if not fingerprint:  # a bake that is being installed
+        return None
     if not fingerprint.startswith("{"):
         if fingerprint != fingerprint_format_1.digest(reader, _frames(reader, times)):
             return None
