@@ -20,7 +20,7 @@ from ..numerics.vectors import cells_of, shifted
 from . import pressure, wcsph
 from .blocks import CARRIED, FLOW_X, FLOW_Y, MASS, Blocks, read, write
 from .pressure import Gains
-from .rows import Lining, line_up
+from .rows import Lining, line_up, steps_due
 
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.025, far=1.4, momentum=0.77, stiffness=12.0)
@@ -114,8 +114,8 @@ def relax(
             near = blocks.neighbours(LISTED if advection else 1.0)
         if gains.stiffness:
             pressure.tait(blocks, near, target.eta, gains.stiffness)
-        if lining:
-            line_up(blocks, near, target.eta, lining)
+        if lining and (due := steps_due(step, len(steps)) if advection else 1):
+            line_up(blocks, near, target.eta, lining, due)
         yield
         x, y = blocks.now[:, : len(particles)]
         far = target.far.displacement(x, y, mass, wanted)

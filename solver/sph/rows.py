@@ -38,9 +38,14 @@ def gain_for(amount: float) -> float:
     return f32(STRENGTH * (FAINTEST + (1 - FAINTEST) * amount) * min(10 * amount, 1))
 
 
-def line_up(blocks: Blocks, near: Neighbours, eta: float, lining: Lining) -> None:
-    """Add the force to the ink's pull, just before `press`."""
-    gain = gain_for(lining.amount)
+def steps_due(step: int, steps: int) -> int:
+    """In flow, every other step has the force of two. The last has none, and mends the tone."""
+    return int(step == 0) if (steps - step) % 2 else 2
+
+
+def line_up(blocks: Blocks, near: Neighbours, eta: float, lining: Lining, steps: int) -> None:
+    """Add the force of so many steps to the ink's pull, just before `press`."""
+    gain = f32(gain_for(lining.amount) * steps)
     _line_up(blocks.now, blocks.rows, *near, blocks.bounds, lining.axes, gain, f32(REACH / eta))
 
 
