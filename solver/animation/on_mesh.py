@@ -250,9 +250,8 @@ def flow_and_relax(step: Step, particles: Particles) -> Work[Particles]:
     for some, steps in rounds_of(travel, mending) if np.any(mobility) else ():
         part = advection._replace(travel=advection.travel * some / steps) if advection else None
         gains = [MENDING if mending else FLOWING[k % 2] for k in range(some)]
-        particles = yield from relax(
-            particles, target, gains, mobility, part, lining_on(frame, target, state.phase)
-        )
+        lining = lining_on(frame, target, state.phase)
+        particles = yield from relax(particles, target, gains, mobility, part, lining, is_new)
     return particles
 
 

@@ -23,7 +23,7 @@ from ..sph.pressure import kernel_sum, slope_sum
 from .geometry import APEX, BASE, HEIGHT, ORIGIN, X_AXIS, Y_AXIS
 from .scaffold import Scaffold
 
-NODE = 0.7  # local spacings between a face's nodes
+NODE, ROUGH_NODE = 0.7, 1.0  # local spacings between a face's nodes; births hide the difference
 LUMP_LEVELS = 5  # sizes of cube
 LUMP = 0.3  # dots' worth of ink that may count as one point
 HEADROOM, GROWTH = 1.15, 1.6  # of the search's reach: over a typical support, and at each retry
@@ -45,7 +45,9 @@ class _Ink(NamedTuple):
     typical: float  # support
 
 
-def ink_table(scaffold: Scaffold, worth: Floats, eta: float, spacing: float) -> InkTable:
+def ink_table(
+    scaffold: Scaffold, worth: Floats, eta: float, spacing: float, node: float
+) -> InkTable:
     """`worth` is the dots' worth of ink at each of the scaffold's samples."""
     mesh, vertices = scaffold.geometry, scaffold.geometry.topology.vertices
     lumps, count = _lumped(scaffold.places(), scaffold.sharing, worth, LUMP)
@@ -54,7 +56,7 @@ def ink_table(scaffold: Scaffold, worth: Floats, eta: float, spacing: float) -> 
     corners = np.zeros((len(mesh.points), 4), np.float32)
     corners[:, :3] = mesh.points
     _fill(corners, scaffold.in_order(corners, np.arange(len(corners))), ink, True)
-    grids, count = _grids(mesh.planes, vertices, corners, NODE / eta, ink.typical)
+    grids, count = _grids(mesh.planes, vertices, corners, node / eta, ink.typical)
     nodes = np.zeros((count, 4), np.float32)
     nodes[: len(corners)] = corners
     _place_nodes(mesh.planes, vertices, grids, nodes)

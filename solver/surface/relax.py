@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backend.jit import i64, inlined, kernel, prange, threaded
-from ..backend.simd import WIDTH, Lanes, bits, floor, lowest_bit, magnitude, sqrt, where
-from ..backend.simd_memory import gather, gather4, item, load, prefetch
+from ..backend.jit import i64, inlined, prange, read_only, threaded
+from ..backend.simd import WIDTH, Lanes, bits, floor, lowest_bit, magnitude, spread, sqrt, where
+from ..backend.simd_memory import gather, gather2, gather4, item, load, prefetch, store
 from ..backend.workspace import leftovers
 from ..dynamics.vectors_3d import inner
 from ..fields.flow import FASTEST as FASTEST_FLOW
@@ -74,6 +74,7 @@ def relax(
     mobility: Shares = 1.0,
     advection: SurfaceAdvection | None = None,
     lining: SurfaceLining | None = None,
+    is_new: bool = False,
 ) -> Work[Particles]:
     """Moves `face` and `weights`. Positions are left to whoever knows the mesh's pose."""
     if not (count := len(particles)):
@@ -83,15 +84,13 @@ def relax(
     order = padded(sorted_along_curve(places, own.origin, own.unit)[0])
     memory = leftovers((3 + ROWS, len(order)), np.float32)
     now, rows = memory[:3], memory[3:]
-    face, cell = particles.face.take(order), np.empty(len(order), np.int32)
-    rows[U : V + 1] = particles.weights.take(order, axis=0).T
-    rows[DRIFT_X : DRIFT_Y + 1] = particles.drift.take(order, axis=0).T
-    rows[WAY_X : WAY_Y + 1], rows[WITHIN:CUBE], rows[CUBE:LINED] = 0, 0, NOWHERE
+    face, cell = leftovers((2, len(order)), np.int32)
     share = 1.0 if not advection or advection.share is None else advection.share
-    for row, values in ((MASS, particles.mass), (MOBILITY, mobility), (CARRIED, share)):
-        rows[row] = np.take(values, order) if np.ndim(values) else values
+    shares = (np.asarray(each, np.float32).ravel() for each in (mobility, share))
+    columns = particles.face, particles.weights, particles.drift, particles.mass, *shares
+    _lay_out(order, *map(read_only, columns), face, rows)
     surface = mesh.planes, mesh.topology.across, mesh.topology.vertices, mesh.topology.part
-    fields = *target.table, lattice.frame, lattice.index
+    fields = *(target.rough_table if is_new else target.table), lattice.frame, lattice.index
     flow, travel = advection[:2] if advection else (NO_FIELD, 0.0)
     lists = max(math.ceil(abs(travel) / target.spacing / RELIST_TRAVEL), 1)
     spot, wanted = leftovers((2, len(order)), np.int32), None
@@ -111,32 +110,56 @@ def relax(
         yield
         if lining:
             rows[LINED:] = 0
-            columns = (
-                face,
-                cell,
-                rows[WITHIN : WITHIN + 3],
-                rows[LINED:],
-                rows[SUPPORT],
-            )
+            dots = face, cell, rows[WITHIN:CUBE], rows[LINED:], rows[SUPPORT]
             force = lining[:2], gain_for(lining.amount), np.float32(REACH / target.eta)
-            line_up(now, rows, *columns, *near, mesh.planes, lattice.nodes, *force)
+            line_up(now, rows, *dots, *near, mesh.planes, lattice.nodes, *force)
         pace = target.eta, travel / len(steps), *map(float, gains[:3])
         _push(
             now, rows, face, cell, *near, mesh.planes, lattice.nodes, far, flow, *pace, bool(lining)
         )
         _walk(now, rows, face, cell, spot, *surface, *fields, step + 1 < len(steps))
-    faces = np.empty_like(particles.face)
-    faces[order[:count]] = face[:count]
-    weights, drift = (_pairs(rows[k], rows[k + 1], order[:count]) for k in (U, DRIFT_X))
+    faces, weights, drift = map(np.empty_like, (particles.face, particles.weights, particles.drift))
+    _put_back(order, face, rows, faces, weights, drift)
     return particles.but(face=faces, weights=weights, drift=drift)
 
 
-@kernel
-def _pairs(x: Floats, y: Floats, order: Ints) -> Floats:
-    out = np.empty((len(order), 2), np.float32)
-    for k in range(len(order)):
-        out[np.uint32(order[k]), 0], out[np.uint32(order[k]), 1] = x[k], y[k]
-    return out
+@threaded
+def _lay_out(
+    order: Ints,
+    faces: Ints,
+    weights: Floats,
+    drift: Floats,
+    mass: Floats,
+    mobility: Floats,
+    carried: Floats,
+    face: Ints,
+    rows: Floats,
+) -> None:
+    for block in prange(len(order) // WIDTH):
+        at = i64(block) * WIDTH
+        dot = load(order, at)
+        store(face, at, gather(faces, dot))
+        place, motion = gather2(weights, dot * 2), gather2(drift, dot * 2)
+        for axis in range(2):
+            write(rows, U + axis, at, place[axis])
+            write(rows, DRIFT_X + axis, at, motion[axis])
+            write(rows, WAY_X + axis, at, spread(0))
+        for axis in range(3):
+            write(rows, WITHIN + axis, at, spread(0))
+            write(rows, CUBE + axis, at, spread(NOWHERE))
+        write(rows, MASS, at, gather(mass, dot))
+        write(rows, MOBILITY, at, gather(mobility, min(dot, len(mobility) - 1)))
+        write(rows, CARRIED, at, gather(carried, min(dot, len(carried) - 1)))
+
+
+@threaded
+def _put_back(
+    order: Ints, face: Ints, rows: Floats, faces: Ints, weights: Floats, drift: Floats
+) -> None:
+    for k in prange(len(faces)):
+        dot = np.uint32(order[k])
+        faces[dot], weights[dot, 0], weights[dot, 1] = face[k], rows[U, k], rows[V, k]
+        drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, k], rows[DRIFT_Y, k]
 
 
 @inlined

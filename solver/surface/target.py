@@ -12,7 +12,7 @@ from ..model.dots import Floats
 from ..model.settings import Settings
 from ..numerics.hilbert_3d import STEPS
 from .flow import SurfaceFlow
-from .ink_table import InkTable, ink_table
+from .ink_table import NODE, ROUGH_NODE, InkTable, ink_table
 from .poisson import Poisson
 from .scaffold import Scaffold
 
@@ -43,7 +43,12 @@ class SurfaceTarget:
 
     @cached_property
     def table(self) -> InkTable:
-        return ink_table(self.scaffold, self.worth, self.eta, self.spacing)
+        return ink_table(self.scaffold, self.worth, self.eta, self.spacing, NODE)
+
+    @cached_property
+    def rough_table(self) -> InkTable:
+        """For ink that has just changed, and is likely to change again."""
+        return ink_table(self.scaffold, self.worth, self.eta, self.spacing, ROUGH_NODE)
 
     @cached_property
     def far(self) -> FarPressure:
