@@ -1,4 +1,4 @@
-"""Working memory that is reused from step to step, since fresh pages cost more than the work."""
+"""Large arrays whose memory is used again, since fresh pages cost more than the work on them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-CACHE_LINE = 64
 SMALL = 2**18  # bytes; the allocator reuses less than this by itself, and more quickly
-MOST_IDLE = 16  # buffers; a frame uses about ten, and more would only hold memory
+CACHE_LINE, HUGE_PAGE = 64, 2**21  # Linux hands out a huge page in one fault, if it is aligned
+MOST_IDLE = 40  # buffers; a frame uses about fifteen, and the frame cache frees some at once
 
 _idle: dict[int, NDArray[np.uint8]] = {}  # longest idle first
 
@@ -21,17 +21,23 @@ def leftovers(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < SMALL:
         return np.empty(shape, dtype)
-    fitting = [(len(b), key) for key, b in _idle.copy().items() if size <= len(b) <= 2 * size + 128]
+    fitting = [(len(b), key) for key, b in _idle.copy().items() if size <= len(b) <= 1.25 * size]
     buffer = _idle.pop(min(fitting)[1], None) if fitting else None
     if buffer is None:
-        for key in list(_idle)[:-MOST_IDLE]:
-            _idle.pop(key, None)
-        fresh = np.empty(size + size // 8 + CACHE_LINE, np.uint8)  # room for a growing count
-        buffer = fresh[-fresh.ctypes.data % CACHE_LINE :]
+        page = HUGE_PAGE if size > 0.8 * HUGE_PAGE else CACHE_LINE
+        room = size + size // 16  # for a growing count
+        fresh = np.empty(room + 2 * page, np.uint8)
+        buffer = fresh[-fresh.ctypes.data % page :][:room]
     loan = np.frombuffer(buffer.data, dtype, math.prod(shape))  # every view keeps this alive
-    weakref.finalize(loan, _idle.__setitem__, id(buffer), buffer).atexit = False
+    weakref.finalize(loan, _take_back, buffer).atexit = False
     return loan.reshape(shape)
 
 
 def release() -> None:
     _idle.clear()
+
+
+def _take_back(buffer: NDArray[np.uint8]) -> None:
+    _idle[id(buffer)] = buffer
+    for key in list(_idle)[:-MOST_IDLE]:
+        _idle.pop(key, None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..backend.jit import f32, i64, inlined, prange, read_only, thread_count, threaded
 from ..backend.simd import WIDTH, lane_numbers, to_ints
-from ..backend.simd_memory import gather, gather2, item, store
+from ..backend.simd_memory import gather, gather2, interleave, item
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints
 
@@ -37,32 +37,45 @@ def curve_order(position: Floats, extent: float, cell: float) -> Ints:
     depth = min(max(int(np.ceil(np.log2(extent / cell))), 1), 16)
     passes = -(-2 * depth // 11)
     bits = -(-2 * depth // passes)
-    work = leftovers((2, 2, len(position) + WIDTH), np.int32)  # keys and indices, twice
+    pairs = leftovers((2, len(position) + WIDTH), np.int64)  # a key below its index, twice
+    order = leftovers((len(position),), np.int32)
     starts = np.zeros((passes, thread_count(), 1 << bits), np.int32)
-    _radix_sort(read_only(position), f32(65535 / extent), bits, work, starts)
-    return work[passes % 2, 1, : len(position)]
+    places = read_only(position), f32(65535 / extent)
+    _radix_sort(*places, bits, pairs[0].view(np.int32), pairs, starts, order)
+    return order
 
 
 @threaded
-def _radix_sort(position: Floats, scale: float, bits: int, work: Ints, starts: Ints) -> None:
+def _radix_sort(
+    position: Floats,
+    scale: float,
+    bits: int,
+    halves: Ints,
+    pairs: np.ndarray,
+    starts: Ints,
+    order: Ints,
+) -> None:
     """Each thread places its own stretch of the dots. The sort is stable, so they all agree."""
     passes, threads, _ = starts.shape
     stretch = -(-len(position) // (threads * WIDTH)) * WIDTH
-    for p in range(passes):
+    for turn in range(2 * passes):
+        p = turn // 2
+        if turn % 2:
+            _accumulate(starts[p])
         for thread in prange(threads):
             span = i64(thread) * stretch, min((i64(thread) + 1) * stretch, len(position))
-            if p == 0:
-                _find_keys(position, scale, max(32 - passes * bits, 0), span, work)
-            _count(work[p % 2, 0], span, starts[p, thread])
-        _accumulate(starts[p])
-        for thread in prange(threads):
-            span = i64(thread) * stretch, min((i64(thread) + 1) * stretch, len(position))
-            _place(work[p % 2], span, starts[p, thread], bits, work[1 - p % 2])
+            source, counts = pairs[p % 2], starts[p, thread]
+            if turn == 0:
+                _find_keys(position, scale, max(32 - passes * bits, 0), span, halves)
+            if turn % 2 == 0:
+                _count(source, span, p * bits, counts)
+            else:
+                _place(source, span, p * bits, counts, p == passes - 1, pairs[1 - p % 2], order)
 
 
 @inlined
 def _find_keys(
-    position: Floats, scale: float, dropped: int, span: tuple[int, int], work: Ints
+    position: Floats, scale: float, dropped: int, span: tuple[int, int], halves: Ints
 ) -> None:
     for first in range(span[0], span[1], WIDTH):
         dots = lane_numbers() + first
@@ -73,14 +86,18 @@ def _find_keys(
         for shift in range(12, dropped // 8 * 4 - 1, -4):
             entry = gather(FOUR_LEVELS, entry & 768 | (y >> shift & 15) << 4 | x >> shift & 15)
             key |= (entry & 255) << 2 * shift
-        store(work, first, key >> dropped)
-        store(work, work.shape[2] + first, dots)
+        interleave(halves, 2 * first, (key >> dropped, dots))
 
 
 @inlined
-def _count(keys: Ints, span: tuple[int, int], counts: Ints) -> None:
+def _digit(pair: int, shift: int, digits: Ints) -> int:
+    return np.uintp((pair & 0xFFFFFFFF) >> shift & len(digits) - 1)
+
+
+@inlined
+def _count(pairs: np.ndarray, span: tuple[int, int], shift: int, counts: Ints) -> None:
     for k in range(span[0], span[1]):
-        counts[np.uintp(item(keys, k) & len(counts) - 1)] += 1
+        counts[_digit(item(pairs, k), shift, counts)] += 1
 
 
 @inlined
@@ -92,11 +109,21 @@ def _accumulate(counts: Ints) -> None:
 
 
 @inlined
-def _place(source: Ints, span: tuple[int, int], starts: Ints, bits: int, target: Ints) -> None:
-    """By the keys' lowest digit, which they then lose."""
+def _place(
+    pairs: np.ndarray,
+    span: tuple[int, int],
+    shift: int,
+    starts: Ints,
+    is_last: bool,
+    target: np.ndarray,
+    order: Ints,
+) -> None:
     for k in range(span[0], span[1]):
-        key = item(source, k)
-        digit = np.uintp(key & len(starts) - 1)
+        pair = item(pairs, k)
+        digit = _digit(pair, shift, starts)
         at = np.uintp(starts[digit])
-        target[0, at], target[1, at] = key >> bits, item(source, source.shape[1] + k)
         starts[digit] += 1
+        if is_last:
+            order[at] = pair >> 32
+        else:
+            target[at] = pair

@@ -46,18 +46,15 @@ class Blocks:
 
     def neighbours(self, share: float = 1.0) -> Neighbours:
         """Within that share of the `SUPPORT` row."""
-        reach = np.multiply(self.rows[SUPPORT], f32(share), out=self.then[0])
-        return find_neighbours(self.now[0], self.now[1], reach, self.count)
+        x, y = self.now
+        return find_neighbours(x, y, self.rows[SUPPORT], self.count, share)
 
     def swap(self) -> None:
         self.now, self.then = self.then, self.now
 
     def result(self, ink: Floats = ANYWHERE, reach: float = 0.0) -> Particles:
         """Dots on blank paper go to the nearest `ink` within `reach` pixels."""
-        position, drift = (
-            np.empty_like(self.particles.position),
-            np.empty_like(self.particles.drift),
-        )
+        position, drift = (leftovers((self.count, 2), np.float32) for _ in range(2))
         per_x, per_y = ink.shape[1] / self.size[0], ink.shape[0] / self.size[1]
         rings = min(int(reach * per_x) + 2, MOST_RINGS)
         _put_back(self.order, self.now, self.rows, ink, per_x, per_y, rings, position, drift)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend.jit import f32, i64, inlined, kernel, prange, threaded
-from ..backend.simd import WIDTH, Lanes, bits, count_bits, greatest, least, lowest_bit, spread
+from ..backend.simd import WIDTH, Lanes, bits, count_bits, greatest, least, spread
 from ..backend.simd_memory import item, load, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints
@@ -22,6 +22,8 @@ RESERVE = 64  # entries that every block is sure of, however crowded its batch
 FLAT = np.empty(0, np.float32)  # the third coordinate of dots on the canvas
 
 Axes = tuple[Floats, Floats, Floats]
+Asking = tuple[Floats, Floats, Floats, Floats, float]  # axes, reach, and the share of it
+Box = tuple[tuple[float, float], ...]  # for each axis, its middle and half its length
 
 SET_BITS = np.array(
     [[k for k in range(8) if m >> k & 1] + [0] * (WIDTH - m.bit_count()) for m in range(256)],
@@ -34,15 +36,23 @@ class Neighbours(NamedTuple):
     spans: np.ndarray  # for each block, where its entries start and stop
 
 
-def find_neighbours(x: Floats, y: Floats, reach: Floats, count: int) -> Neighbours:
+def find_neighbours(
+    x: Floats, y: Floats, reach: Floats, count: int, share: float = 1.0
+) -> Neighbours:
     """For arrays padded to whole blocks. Lists are cut short only in a pile of hundreds."""
-    return find_around((x, y, FLAT), reach, (x, y, FLAT), count)
+    return find_around((x, y, FLAT), reach, (x, y, FLAT), count, ROOM, share)
 
 
 def find_around(
-    asking: Axes, reach: Floats, known: Axes, count: int, rooms: tuple[int, ...] = ROOM
+    asking: Axes,
+    reach: Floats,
+    known: Axes,
+    count: int,
+    rooms: tuple[int, ...] = ROOM,
+    share: float = 1.0,
 ) -> Neighbours:
-    """For each block of places, which of the first `count` known ones are within their reach."""
+    """For each block of places, which of the first `count` known ones are within that `share` of
+    their reach."""
     blocks, sizes = len(reach) // WIDTH, [len(known[0]) // WIDTH]
     while sizes[-1] > WIDTH:
         sizes.append(-(-sizes[-1] // WIDTH))
@@ -51,10 +61,11 @@ def find_around(
     for axis, along in enumerate(known if len(known[2]) else known[:2]):
         _bound(along, starts, boxes[2 * axis : 2 * axis + 2])
     spans, batches = np.empty((blocks, 2), np.int64), -(-blocks // BATCH)
+    search = reach, f32(share), *known, count, boxes, starts
     for room in rooms:
         entries = leftovers((batches, BATCH * room + 2 * WIDTH), np.int32)
         crowded = np.zeros(batches, np.bool_)
-        _list_all(*asking, reach, *known, count, boxes, starts, entries, spans, crowded)
+        _list_all(*asking, *search, entries, spans, crowded)
         if not crowded.any():
             break
     return Neighbours(entries, spans)
@@ -82,6 +93,7 @@ def _list_all(
     own_y: Floats,
     own_z: Floats,
     reach: Floats,
+    share: float,
     x: Floats,
     y: Floats,
     z: Floats,
@@ -93,89 +105,124 @@ def _list_all(
     crowded: np.ndarray,
 ) -> None:
     for batch in prange(len(entries)):
-        stack = np.empty((WIDTH * len(starts), 2), np.int64)
+        nodes, balls = np.empty((3, starts[1] + WIDTH), np.int32), np.empty(4 * WIDTH, np.float32)
+        asking = own_x, own_y, own_z, reach, share
         crowded[batch] = _list_batch(
-            own_x, own_y, own_z, reach, x, y, z, count, boxes, starts, entries, spans, stack,
-            i64(batch),
-        )  # fmt: skip
+            asking, (x, y, z), count, boxes, starts, entries, spans, nodes, balls, i64(batch)
+        )
 
 
 @inlined
 def _list_batch(
-    own_x: Floats,
-    own_y: Floats,
-    own_z: Floats,
-    reach: Floats,
-    x: Floats,
-    y: Floats,
-    z: Floats,
+    asking: Asking,
+    known: Axes,
     count: int,
     boxes: Floats,
     starts: np.ndarray,
     entries: Ints,
     spans: np.ndarray,
-    stack: np.ndarray,
+    nodes: Ints,
+    balls: Floats,
     batch: int,
 ) -> bool:
+    """The blocks of a batch lie together, so they go down the tree together, to its last level."""
+    first, stop, is_deep = batch * BATCH, min((batch + 1) * BATCH, len(spans)), len(known[2]) > 0
+    nodes[0, 0], parents, row, box = 0, 1, 0, _box(asking, first, stop)
+    for level in range(len(starts) - 2, 0, -1):
+        parents = _touched(boxes, starts[level], box, is_deep, nodes[row], parents, nodes[1 - row])
+        row = 1 - row
     end, crowded = batch * entries.shape[1], False
     limit = end + entries.shape[1] - 2 * WIDTH - BATCH * RESERVE
-    for block in range(batch * BATCH, min((batch + 1) * BATCH, len(spans))):
-        spans[block, 0], own, limit = end, block * WIDTH, limit + RESERVE
-        across, down = _extent(own_x, reach, own), _extent(own_y, reach, own)
-        deep = _extent(own_z, reach, own) if len(z) else across
-        stack[0, 0], stack[0, 1], depth = len(starts) - 2, 0, 1
-        while depth:
-            depth -= 1
-            level, first = stack[depth, 0], stack[depth, 1]
-            at = starts[level] + first
-            apart = max(_apart(boxes, 0, at, across), _apart(boxes, 1, at, down))
-            touched = bits((max(apart, _apart(boxes, 2, at, deep)) if len(z) else apart) < 0)
-            while touched:
-                child = (first + lowest_bit(touched)) * WIDTH
-                touched &= touched - 1
-                if level:
-                    stack[depth, 0], stack[depth, 1], depth = level - 1, child, depth + 1
-                elif end < limit:
-                    xs, ys = load(x, child), load(y, child)
-                    if len(z):
-                        near = _within(own_x, own_y, own_z, reach, own, xs, ys, load(z, child))
-                    else:
-                        near = _within(own_x, own_y, own_z, reach, own, xs, ys, None)
-                    near &= (1 << min(count - child, WIDTH)) - 1
-                    store(entries, end, load(SET_BITS, (near & 255) * WIDTH) + child)
-                    end += count_bits(near & 255)
-                    store(entries, end, load(SET_BITS, (near >> 8) * WIDTH) + (child + 8))
-                    end += count_bits(near >> 8)
-                else:
-                    crowded, depth, touched = True, 0, 0
+    for block in range(first, stop):
+        spans[block, 0], limit, box = end, limit + RESERVE, _box(asking, block, block + 1)
+        _set_balls(asking, block * WIDTH, box, balls)
+        for k in range(_touched(boxes, 0, box, is_deep, nodes[row], parents, nodes[2])):
+            if end >= limit:
+                crowded = True
+                break
+            child = item(nodes[2], k) * WIDTH
+            x, y = load(known[0], child) - box[0][0], load(known[1], child) - box[1][0]
+            if is_deep:
+                near = _in_balls(balls, x, y, load(known[2], child) - box[2][0])
+            else:
+                near = _in_balls(balls, x, y, None)
+            end = _append(entries, end, child, near & (1 << min(count - child, WIDTH)) - 1)
         spans[block, 1] = end
     return crowded
 
 
 @inlined
-def _extent(x: Floats, reach: Floats, own: int) -> tuple[float, float]:
-    return least(load(x, own) - load(reach, own)), greatest(load(x, own) + load(reach, own))
+def _box(asking: Asking, first: int, stop: int) -> Box:
+    """Around all that these blocks reach."""
+    x, y, z, reach, share = asking
+    across, down = _extent(x, reach, share, first, stop), _extent(y, reach, share, first, stop)
+    return across, down, _extent(z, reach, share, first, stop) if len(z) else across
+
+
+@inlined
+def _extent(x: Floats, reach: Floats, share: float, first: int, stop: int) -> tuple[float, float]:
+    low, high = spread(np.inf), spread(-np.inf)
+    for at in range(first * WIDTH, stop * WIDTH, WIDTH):
+        far = load(reach, at) * share
+        low, high = min(low, load(x, at) - far), max(high, load(x, at) + far)
+    bottom, top = least(low), greatest(high)
+    return (bottom + top) * f32(0.5), (top - bottom) * f32(0.5)
+
+
+@inlined
+def _touched(
+    boxes: Floats, start: int, box: Box, is_deep: bool, parents: Ints, count: int, children: Ints
+) -> int:
+    """Lists the `children` of `count` parents that touch the box, and returns their number."""
+    end = 0
+    for k in range(count):
+        first = item(parents, k) * WIDTH
+        apart = max(_apart(boxes, 0, start + first, box[0]), _apart(boxes, 1, start + first, box[1]))
+        if is_deep:
+            apart = max(apart, _apart(boxes, 2, start + first, box[2]))
+        end = _append(children, end, first, bits(apart < 0))
+    return end
 
 
 @inlined
 def _apart(boxes: Floats, axis: int, at: int, extent: tuple[float, float]) -> Lanes:
     low = 2 * axis * boxes.shape[1] + at
-    return max(load(boxes, low) - extent[1], load(boxes, low + boxes.shape[1]) + extent[0])
+    return max(load(boxes, low) - extent[0], load(boxes, low + boxes.shape[1]) + extent[0]) - extent[1]
 
 
 @inlined
-def _within(
-    x: Floats, y: Floats, z: Floats, reach: Floats, own: int, xs: Lanes, ys: Lanes, zs: Lanes
-) -> int:
-    """Bit k is set if one of the block's dots reaches place k. On the canvas, `zs` is None."""
-    nearest = spread(1)
+def _append(numbers: Ints, end: int, first: int, chosen: int) -> int:
+    """`first + k` for each bit k that is set, without a branch. Returns the new end."""
+    store(numbers, end, load(SET_BITS, (chosen & 255) * WIDTH) + first)
+    end += count_bits(chosen & 255)
+    store(numbers, end, load(SET_BITS, (chosen >> 8) * WIDTH) + (first + 8))
+    return end + count_bits(chosen >> 8)
+
+
+@inlined
+def _set_balls(asking: Asking, own: int, box: Box, balls: Floats) -> None:
+    """Each dot's reach, as the terms of `|place - dot|**2 - reach**2`."""
+    reach = load(asking[3], own) * asking[4]
+    constant = reach * reach * -1
+    for axis in range(3 if len(asking[2]) else 2):
+        offset = load((asking[0], asking[1], asking[2])[axis], own) - box[axis][0]
+        store(balls, (1 + axis) * WIDTH, offset * -2)
+        constant += offset * offset
+    store(balls, 0, constant)
+
+
+@inlined
+def _in_balls(balls: Floats, x: Lanes, y: Lanes, z: Lanes) -> int:
+    """Bit k is set if one of the block's dots reaches place k. On the canvas, `z` is None."""
+    nearest = spread(np.inf)
     for lane in range(WIDTH):
-        dx, dy, far = xs - item(x, own + lane), ys - item(y, own + lane), item(reach, own + lane)
-        beyond = dx * dx - far * far + dy * dy
-        if zs is not None:
-            beyond += (zs - item(z, own + lane)) * (zs - item(z, own + lane))
+        beyond = x * item(balls, WIDTH + lane) + item(balls, lane) + y * item(balls, 2 * WIDTH + lane)
+        if z is not None:
+            beyond += z * item(balls, 3 * WIDTH + lane)
         nearest = min(nearest, beyond)
-    return bits(nearest < 0)
+    if z is not None:
+        nearest += z * z
+    return bits(nearest + (x * x + y * y) < 0)
 
 
 @inlined
