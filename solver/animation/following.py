@@ -13,6 +13,7 @@ from ..fields.patterns import relief_at
 from ..liquid.detour import kept_to_their_side
 from ..model.dots import Floats
 from ..model.particles import Particles
+from ..model.work import Work
 from ..numerics.filters import blurred
 from ..numerics.grids import vectors_at
 from ..numerics.matching import paired
@@ -22,7 +23,7 @@ from ..population.births_and_deaths import MOST_DOTS, CanvasCells, Need, rebalan
 from ..population.sizing import SizingField
 from ..sph.advection import COOLING, advect_and_relax, one_way_at, runs_one_way
 from ..sph.interlock import interlocked
-from ..sph.relax import POLISHING, Work, relax
+from ..sph.relax import POLISHING, relax
 from ..sph.row_directions import lining_for, rows_key
 from .attributes import colors_in_picture
 from .state import Aim, Step

@@ -18,11 +18,12 @@ from ..fields.frame import Frame
 from ..fields.target import Target
 from ..model.inputs.periodic import alike, why_open
 from ..model.particles import Particles
+from ..model.work import Work
 from ..numerics.matching import paired
 from ..numerics.vectors import bounced, lengths
 from ..population import growth
 from ..sph.pressure import Gains
-from ..sph.relax import Work, relax
+from ..sph.relax import relax
 from ..sph.row_directions import lining_for
 from . import mesh_moves
 from .attributes import as_seen

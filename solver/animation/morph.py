@@ -15,11 +15,11 @@ from ..fields.patterns import eddies_at
 from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles
 from ..model.settings import Settings
+from ..model.work import Work
 from ..numerics.grids import corner_means, slopes, splat, vectors_at
 from ..numerics.vectors import bounced, lengths, product, scaled
 from ..population import growth
 from ..sph import free_pressure
-from ..sph.relax import Work
 from . import mesh_moves
 from .morph_paths import Paths
 from .morph_plan import planned

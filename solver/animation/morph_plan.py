@@ -19,12 +19,12 @@ from ..fields.picture_cache import InkKey
 from ..fields.target import Target
 from ..model.dots import Floats, Ints
 from ..model.particles import Particles
+from ..model.work import Work
 from ..numerics.grids import sample_vectors, vectors_at
 from ..numerics.vectors import cells_of, scaled
 from ..population import growth
 from ..sph import free_pressure
 from ..sph.advection import advection_for, next_phase, one_way_at
-from ..sph.relax import Work
 from .attributes import colors_in_picture
 from .mesh_moves import ends_on_mesh
 from .morph_paths import KNOTS, Ends, MorphPaths, Paths

@@ -8,10 +8,11 @@ from ..dynamics.turns import mingled, passes_for
 from ..fields.frame import Frame
 from ..fields.target import Target
 from ..model.particles import Particles
+from ..model.work import Work
 from ..numerics.hilbert import curve_order
 from ..numerics.matching import matching
 from ..numerics.seeding import seeded
-from ..sph.relax import Work, settled
+from ..sph.relax import settled
 from .resizing import TAKES
 from .state import State
 

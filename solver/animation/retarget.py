@@ -10,12 +10,12 @@ from ..fields.frame import Frame
 from ..fields.patterns import relief_at
 from ..fields.picture_cache import InkKey
 from ..model.errors import StippleError
+from ..model.work import Work
 from ..population import growth
 from ..population.births_and_deaths import MOST_IDLE
 from ..population.fade import dot_share, outgrown, parting_scale
 from ..population.still import still
 from ..sph.advection import runs_one_way
-from ..sph.relax import Work
 from . import on_mesh
 from .motion_vectors import TrueMotion
 from .state import Aim, State

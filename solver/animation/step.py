@@ -22,9 +22,9 @@ from ..liquid.obstacles import cleared
 from ..model.dots import Dots
 from ..model.history import with_births
 from ..model.particles import Particles
+from ..model.work import Work
 from ..numerics.vectors import scaled
 from ..sph.advection import advection_for, next_phase, one_way_at
-from ..sph.relax import Work
 from . import attributes, following, goo, loop, morph, on_mesh, resizing, riding
 from .reassignment import reassigned
 from .retarget import retargeted, settled_state

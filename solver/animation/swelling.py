@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..backend.jit import f32
+from ..backend.jit import f32, prange, read_only, threaded
+from ..backend.workspace import leftovers
 from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..model.dots import Floats
@@ -22,7 +23,7 @@ def swollen(frame: Frame, state: State, radius: Floats) -> Floats:
     own = state.particles.swell
     if (swell := _at_home(frame, state) if own is None else own) is None:
         return radius
-    return frame.pictures.memo.derived("swollen", (radius, swell), lambda: np.sqrt(swell) * radius)
+    return frame.pictures.memo.derived("swollen", (radius, swell), lambda: _grown(radius, swell))
 
 
 def with_gains(frame: Frame, state: State, before: State | None = None) -> State:
@@ -84,6 +85,18 @@ def _read(
         gain = targets[0].coverage.swell_at(places[0], gains)
         swell = gain if swell is None else swell * gain
     return swell
+
+
+def _grown(radius: Floats, swell: Floats) -> Floats:
+    out = leftovers(radius.shape, np.float32)
+    _grow(read_only(radius), read_only(np.broadcast_to(swell, radius.shape)), out)
+    return out
+
+
+@threaded
+def _grow(radius: Floats, swell: Floats, out: Floats) -> None:
+    for dot in prange(len(out)):
+        out[dot] = np.sqrt(swell[dot]) * radius[dot]
 
 
 def _or_one(swell: Floats | None) -> Floats:

@@ -11,9 +11,22 @@ import math
 
 import numpy as np
 
-from ..backend.jit import f32, kernel, prange, read_only, threaded
+from ..backend.jit import f32, i64, inlined, prange, read_only, thread_count, threaded
+from ..backend.simd import (
+    WIDTH,
+    Lanes,
+    bits,
+    floor,
+    greatest,
+    lane_numbers,
+    lowest_bit,
+    sqrt,
+    to_ints,
+)
+from ..backend.simd_memory import gather, gather2, item, store
+from ..backend.workspace import leftovers
 from ..image.density import Density
-from ..model.dots import Floats
+from ..model.dots import Floats, Ints
 from ..model.response import wasted_area
 from ..numerics.filters import blurred
 from ..numerics.resample import TENT, resized
@@ -27,6 +40,8 @@ FLAT = 0.1  # the ink's deviation near a probe; at an edge, paper shows for othe
 LEAST_BARE = 0.0015  # a smaller share is too rare to measure
 TRUSTED = 4.0  # probes on bare paper, at which a band gets half of its correction
 LEAST, MOST, BUCKETS = 0.8, 1.8, 200  # of the gains
+GAINS = np.linspace(MOST, LEAST, BUCKETS + 1)
+MOST_PARTS = 8  # threads, which each need all the probes
 SHADES = 128  # to an area of 1
 
 
@@ -43,12 +58,12 @@ class Coverage:
 
     def gains(self, position: Floats, mass: Floats, dot_area: float) -> Gains:
         """With which these dots would leave as much paper bare as their ink should."""
-        counts = np.zeros((len(BANDS), BUCKETS + 1))
+        parts, size = min(thread_count(), MOST_PARTS), (f32(self.size[0]), f32(self.size[1]))
+        counts = np.zeros((parts, len(BANDS), BUCKETS + 1), np.int32)
         dots = read_only(position), read_only(mass), f32(dot_area / math.pi)
-        _probe(*dots, f32(self.size[0]), f32(self.size[1]), self._bands, counts)
-        bare = counts[1:, ::-1].cumsum(axis=1)  # as the gain falls
-        steps = np.linspace(MOST, LEAST, BUCKETS + 1)
-        found = np.array([np.interp(*each, steps) for each in zip(self._wanted, bare, strict=True)])
+        _probe(*dots, size, self._bands, leftovers((parts, self._bands.size), np.float32), counts)
+        bare = counts.sum(axis=0)[1:, ::-1].cumsum(axis=1)  # as the gain falls
+        found = np.array([np.interp(*each, GAINS) for each in zip(self._wanted, bare, strict=True)])
         # A band with few probes leans on the others.
         trust = self._wanted / (self._wanted + TRUSTED)
         usual = 1 + (trust * (found - 1)).sum() / (trust.sum() + 0.5)
@@ -56,7 +71,7 @@ class Coverage:
 
     def swell_at(self, position: Floats, gains: Gains) -> Floats:
         table = np.interp(np.arange(256) / SHADES, MIDDLES, (1, *gains)).astype(np.float32)
-        swell = np.empty(len(position), np.float32)
+        swell = leftovers((len(position),), np.float32)
         _read(read_only(position), f32(self.size[0]), f32(self.size[1]), self._shades, table, swell)
         return swell
 
@@ -70,43 +85,92 @@ BAND_OF_SHADE = BANDS.searchsorted(np.arange(256) / SHADES).astype(np.uint8)  # 
 BARE_OF_SHADE = _bare_of_shade()
 
 
-@kernel
+@threaded
 def _probe(
     position: Floats,
     mass: Floats,
     unit: float,
-    width: float,
-    height: float,
+    size: tuple[float, float],
     bands: np.ndarray,
-    counts: np.ndarray,
+    needed: Floats,
+    counts: Ints,
 ) -> None:
     """Counts each band's probes by the gain at which a dot would first cover them."""
-    rows, columns = bands.shape
-    wide, tall = f32(width / columns), f32(height / rows)
-    per_x, per_y, half = f32(1) / wide, f32(1) / tall, f32(0.5)
-    small = f32(min(wide, tall) ** 2 / (4 * MOST))
-    needed = np.full(bands.shape, MOST, np.float32)
-    for dot in range(len(position)):
-        u, v, squared = position[dot, 0] * per_x, position[dot, 1] * per_y, mass[dot] * unit
-        inverse = f32(1) / max(squared, f32(1e-20))
-        if squared < small:  # it can reach one probe at most
-            i = np.uint32(min(max(int(u), 0), columns - 1))
-            j = np.uint32(min(max(int(v), 0), rows - 1))
-            dx, dy = (f32(i) + half - u) * wide, (f32(j) + half - v) * tall
-            needed[j, i] = min(needed[j, i], (dx * dx + dy * dy) * inverse)
-            continue
-        reach = np.sqrt(squared * f32(MOST))
-        left, right = max(int(u - reach * per_x + half), 0), int(u + reach * per_x + half)
-        top, bottom = max(int(v - reach * per_y + half), 0), int(v + reach * per_y + half)
-        for y in range(top, min(bottom, rows)):
-            for x in range(left, min(right, columns)):
-                dx, dy = (f32(x) + half - u) * wide, (f32(y) + half - v) * tall
-                needed[y, x] = min(needed[y, x], (dx * dx + dy * dy) * inverse)
-    for y in range(rows):
-        for x in range(columns):
-            bucket = (needed[y, x] - LEAST) * (BUCKETS / (MOST - LEAST)) + 1e-3
-            if bucket >= 0:
-                counts[bands[y, x], int(bucket)] += 1
+    parts = len(needed)
+    for turn in range(2):
+        for part in prange(parts):
+            if turn == 0:
+                blocks, spare = -(-len(mass) // WIDTH), np.empty((2, WIDTH), np.float32)
+                span = i64(part) * blocks // parts, (i64(part) + 1) * blocks // parts
+                _cover(
+                    position,
+                    mass,
+                    unit,
+                    size,
+                    span,
+                    bands.shape,
+                    needed[part],
+                    spare,
+                    spare.view(np.int32),
+                )
+            else:
+                span = i64(part) * bands.size // parts, (i64(part) + 1) * bands.size // parts
+                _tally(needed, bands, span, counts[part])
+
+
+@inlined
+def _cover(
+    position: Floats,
+    mass: Floats,
+    unit: float,
+    size: tuple[float, float],
+    blocks: tuple[int, int],
+    shape: tuple[int, int],
+    needed: Floats,
+    gains: Floats,
+    probes: Ints,
+) -> None:
+    rows, columns = shape
+    wide, tall = size[0] / columns, size[1] / rows
+    for at in range(len(needed)):
+        needed[at] = MOST
+    for first in range(blocks[0] * WIDTH, blocks[1] * WIDTH, WIDTH):
+        dots = min(lane_numbers() + first, len(mass) - 1)
+        x, y = gather2(position, dots * 2)
+        squared = max(gather(mass, dots) * unit, 1e-20)
+        reach, inverse = sqrt(squared * MOST), 1 / squared
+        left, across = _reached(x, reach, wide)
+        top, down = _reached(y, reach, tall)
+        for j in range(down):
+            for i in range(across):
+                u, v = left + i, top + j
+                dx, dy = (u + 0.5) * wide - x, (v + 0.5) * tall - y
+                gain = (dx * dx + dy * dy) * inverse
+                store(gains, 0, gain)
+                store(probes, WIDTH, to_ints(v) * columns + to_ints(u))
+                covering = bits((gain < MOST) & (u < columns) & (v < rows))
+                while covering:
+                    lane = lowest_bit(covering)
+                    covering &= covering - 1
+                    at = np.uintp(item(probes, WIDTH + lane))
+                    needed[at] = min(needed[at], item(gains, lane))
+
+
+@inlined
+def _reached(x: Lanes, reach: Lanes, cell: float) -> tuple[Lanes, int]:
+    """Along one axis: each dot's first probe, and the most probes that any has."""
+    first = max(floor((x - reach) * (1 / cell) + 0.5), 0)
+    return first, int(greatest(floor((x + reach) * (1 / cell) + 0.5) - first))
+
+
+@inlined
+def _tally(needed: Floats, bands: np.ndarray, span: tuple[int, int], counts: Ints) -> None:
+    for at in range(span[0], span[1]):
+        gain = item(needed, at)
+        for part in range(1, len(needed)):
+            gain = min(gain, item(needed, part * bands.size + at))
+        bucket = (gain - f32(LEAST)) * f32(BUCKETS / (MOST - LEAST)) + f32(1e-3)
+        counts[item(bands, at), np.uint32(max(bucket, f32(0)))] += bucket >= 0
 
 
 @threaded

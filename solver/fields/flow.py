@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend.jit import f32, kernel
+from ..backend.jit import f32, prange, threaded
 from ..backend.workspace import leftovers
 from ..image.density import Density
 from ..model.dots import Floats
@@ -28,7 +28,7 @@ from ..numerics.resample import B_SPLINE, resized
 from ..numerics.vectors import lengths, scaled, shifted, unit
 from .guide import guide_field
 
-CELL = 1.0  # typical spacings
+CELL, FINE_CELL = 1.0, 1.6  # typical spacings
 FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many, and no more
 BLANK = 2e-3  # of the mean density: paper conducts this little
 FRINGE = 0.4  # of the tone nearby; fainter ink resists, or flow would jet across narrow gaps
@@ -89,14 +89,16 @@ def blend_for(settings: Settings, phase: float) -> Blend:
 class Flow:
     """Velocities on the corners of a grid over the ink, so that margins cost it no detail."""
 
-    def __init__(self, whole: Density, seed: int, mass: float = 1.0, most: float = 0) -> None:
-        """`mass` is a typical dot's. `most` limits the cells."""
+    def __init__(
+        self, whole: Density, seed: int, mass: float = 1.0, most: float = 0, cell: float = CELL
+    ) -> None:
+        """`mass` is a typical dot's. `most` limits the cells, and `cell` is their least size."""
         density, corner = whole.inked_part(MARGIN * whole.mean_spacing)
         self.density, self.seed, self.canvas_width = density, seed, whole.size[0]
         self._whole, self._guided = whole, dict[Hashable, Guided | None]()
         self.box = (*corner, *map(float, density.size))
         most = most or max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
-        cell = max(CELL * density.typical_spacing * mass**0.25, math.sqrt(density.area / most))
+        cell = max(cell * density.typical_spacing * mass**0.25, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
         self.wide, self.tall = density.size[0] / columns, density.size[1] / rows
         typical = f32(self.wide * self.tall / density.typical_spacing**2)
@@ -117,10 +119,10 @@ class Flow:
             self._solved[name] = field, self._sampled(field)
         scale = _per_mean_speed(weighted(lambda name: self._solved[name][1], blend))
         total = leftovers((self.shape[0] + 1, self.shape[1] + 1, 2), np.float32)
-        (first, weight), *others = ((self._solved[k][0], f32(w * scale)) for k, w in blend.items())
-        np.multiply(first, weight, out=total)
-        for part, weight in others:
-            _add(total.ravel(), part.ravel(), weight)
+        parts = [(self._solved[name][0].ravel(), f32(w * scale)) for name, w in blend.items()]
+        parts += [(parts[0][0], f32(0))] * (-len(parts) % 4)
+        for first in range(0, len(parts), 4):
+            _add(total.ravel(), first > 0, *zip(*parts[first : first + 4], strict=True))
         return total
 
     def guided(self, guide: Guide, reach: float) -> Guided | None:
@@ -242,7 +244,8 @@ def _per_mean_speed(velocity: Floats) -> float:
     return 1 / max(float(lengths(velocity).sum()) / len(velocity), 1e-12)
 
 
-@kernel
-def _add(total: Floats, part: Floats, weight: float) -> None:
-    for k in range(len(total)):
-        total[k] += weight * part[k]
+@threaded
+def _add(total: Floats, keep: bool, parts: tuple[Floats, ...], weights: tuple[float, ...]) -> None:
+    (a, b, c, d), (u, v, w, x) = parts, weights
+    for k in prange(len(total)):
+        total[k] = (total[k] if keep else f32(0)) + a[k] * u + b[k] * v + c[k] * w + d[k] * x

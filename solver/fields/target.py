@@ -9,9 +9,9 @@ from ..image.shading import Swell
 from ..model.response import packing
 from ..model.settings import Settings
 from ..model.work import Work
+from . import flow
 from .coverage import Coverage
 from .far_pressure import FarPressure
-from .flow import Flow
 from .kernel_table import KernelTable, kernel_table
 from .rest_density import RestDensity
 from .shape import Shape
@@ -81,11 +81,12 @@ class Target:
 
     @cached_property
     def far(self) -> FarPressure:
-        return FarPressure(self.density, self.mass, self.is_fine)
+        return FarPressure(self.density, self.mass)
 
     @cached_property
-    def flow(self) -> Flow:
-        return Flow(self.density, self._settings.seed, self.mass)
+    def flow(self) -> flow.Flow:
+        cell = flow.FINE_CELL if self.is_fine else flow.CELL
+        return flow.Flow(self.density, self._settings.seed, self.mass, cell=cell)
 
     @cached_property
     def swell(self) -> Swell:

@@ -7,6 +7,7 @@ import numpy as np
 from ..backend.jit import f32, i64, inlined, kernel, prange, read_only, threaded
 from ..backend.simd import WIDTH, Lanes, lane_numbers, to_floats, to_ints
 from ..backend.simd_memory import blend4, gather2, store
+from ..backend.workspace import leftovers
 from ..model.dots import RGB_BITS, RGB_MASK, RGB_STEPS, Floats, Ints, Size
 from ..model.inputs.picture import Pixels
 from ..model.inputs.placement import FITTED, Placement
@@ -35,7 +36,7 @@ class Colors:
 
     def at(self, position: Floats) -> Ints:
         """Packed and opaque: thin ink already has fewer dots."""
-        out = np.empty(-(-len(position) // WIDTH) * WIDTH, np.int32)
+        out = leftovers((-(-len(position) // WIDTH) * WIDTH,), np.int32)
         _sample(self.grid, self.scale, self.shift, read_only(position), out)
         return out[: len(position)]
 

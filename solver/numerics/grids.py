@@ -7,29 +7,44 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..backend.jit import f32, i64, inlined, kernel, prange, read_only, thread_count, threaded
-from ..backend.simd import WIDTH, Lanes, bits, lane_numbers, lowest_bit, spread, to_floats, to_ints
+from ..backend.simd import (
+    WIDTH,
+    Lanes,
+    bits,
+    greatest,
+    lane_numbers,
+    least,
+    lowest_bit,
+    spread,
+    to_floats,
+    to_ints,
+)
 from ..backend.simd_memory import gather, gather2, gather4, interleave, item, load, outer4, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints, Size
+from .hilbert import curve_order
 
-STRIP_CELLS = 65_536  # whose sums stay in the processor's cache
-MOST_STRIPS = 8  # for each thread, since each strip has to look through all the dots
+STRIP_CELLS = 12_000  # whose sums stay in the processor's cache
+LOWEST_STRIP = 16  # rows; the dots of three more are spread twice
+RUN = 8 * WIDTH  # dots in a row, which a strip skips at once if they lie elsewhere
 
 
 def splat(x: Floats, y: Floats, amount: Floats, size: Size, shape: tuple[int, int]) -> Floats:
     """Spread each dot's amount over cells by a cubic B-spline, mirrored at the border."""
-    grid, threads = np.empty((shape[0] + 4, shape[1] + 4), np.float32), thread_count()
-    strips = threads * min(grid.size // (threads * STRIP_CELLS) + 1, MOST_STRIPS)
-    height = -(-len(grid) // strips)
+    grid, threads = leftovers((shape[0] + 4, shape[1] + 4), np.float32), thread_count()
+    height = max(min(STRIP_CELLS // shape[1], -(-len(grid) // threads)), LOWEST_STRIP)
+    threads = min(threads, -(-len(grid) // height))
     slots = leftovers((threads, height + 3, shape[1] + 1, WIDTH), np.float32)
     per_x, per_y = f32(shape[1] / size[0]), f32(shape[0] / size[1])
-    _splat(x, y, amount, per_x, per_y, slots, grid)
+    _splat(x, y, amount, per_x, per_y, np.empty((-(-len(x) // RUN), 2), np.float32), slots, grid)
     return grid[2:-2, 2:-2]
 
 
 def splat_rows(position: Floats, amount: Floats, size: Size, shape: tuple[int, int]) -> Floats:
-    x, y = position.T.copy()
-    return splat(x, y, np.array(amount, np.float32), size, shape)
+    """For dots in any order. `splat` is quick only if neighbours follow one another."""
+    order = curve_order(position, max(size), max(size) / 32)
+    x, y = position.take(order, axis=0).T.copy()
+    return splat(x, y, np.asarray(amount, np.float32).take(order), size, shape)
 
 
 @threaded
@@ -39,6 +54,7 @@ def _splat(
     amount: Floats,
     per_x: float,
     per_y: float,
+    runs: Floats,
     slots: Floats,
     grid: Floats,
 ) -> None:
@@ -46,17 +62,19 @@ def _splat(
 
     A thread makes whole strips of the grid, so a sum has one order for any number of threads.
     """
-    height = slots.shape[1] - 3
-    for thread in prange(len(slots)):
-        shares, cells = np.empty((2, WIDTH, 4), np.float32), np.empty(WIDTH, np.int32)
-        for top in range(i64(thread) * height, len(grid), len(slots) * height):
-            stop = min(top + height, len(grid))
-            last_row = len(grid) - 4
-            _fill_slots(
-                x, y, amount, per_x, per_y, top - 3, stop, last_row, slots[thread], shares, cells
-            )
-            for j in range(top, stop):
-                _hand_out(slots[thread], j - top + 3, grid[j])
+    threads, height, last_row = len(slots), slots.shape[1] - 3, len(grid) - 4
+    for turn in range(2):
+        for thread in prange(threads):
+            if turn == 0:
+                _find_rows(y, per_y, last_row, i64(thread), threads, runs)
+                continue
+            own, shares = slots[thread], np.empty((2, WIDTH, 4), np.float32)
+            cells = np.empty(WIDTH, np.int32)
+            for top in range(i64(thread) * height, len(grid), threads * height):
+                rows = top - 3, min(top + height, len(grid)), last_row
+                _fill_slots(x, y, amount, per_x, per_y, rows, runs, own, shares, cells)
+                for j in range(top, rows[1]):
+                    _hand_out(own, j - top + 3, grid[j])
     _fold(grid.ravel(), grid.shape[0], grid.shape[1], grid.shape[1], 1)
     _fold(grid.ravel(), grid.shape[1], 1, grid.shape[0], grid.shape[1])
 
@@ -70,38 +88,56 @@ def _fold(grid: Floats, length: int, stride: int, lines: int, line_stride: int) 
 
 
 @inlined
+def _find_rows(y: Floats, per_y: float, last_row: int, part: int, parts: int, runs: Floats) -> None:
+    """The least and the greatest, of each run."""
+    for run in range(part * len(runs) // parts, (part + 1) * len(runs) // parts):
+        low, high = spread(np.inf), spread(0)
+        for start in range(run * RUN, min((run + 1) * RUN, len(y)), WIDTH):
+            v = _in_cells(y, start, per_y, last_row)
+            low, high = min(low, v), max(high, v)
+        runs[run, 0], runs[run, 1] = least(low), greatest(high)
+
+
+@inlined
+def _in_cells(places: Floats, start: int, per_cell: float, last: int) -> Lanes:
+    return min(max(_up_to_16(places, start) * per_cell + 0.5, 0.5), last + 0.5)
+
+
+@inlined
 def _fill_slots(
     x: Floats,
     y: Floats,
     amount: Floats,
     per_x: float,
     per_y: float,
-    first: int,
-    stop: int,
-    last_row: int,
+    rows: tuple[int, int, int],
+    runs: Floats,
     slots: Floats,
     shares: Floats,
     cells: Ints,
 ) -> None:
-    columns = slots.shape[1]
+    (first, stop, last_row), columns = rows, slots.shape[1]
     for slot in range((stop - first) * columns):
         store(slots, slot * WIDTH, spread(0))
-    for start in range(0, len(x), WIDTH):
-        v = min(max(_up_to_16(y, start) * per_y + 0.5, 0.5), last_row + 0.5)
-        j = to_ints(v)
-        mine = bits((j > first - 1) & (j < stop)) & (1 << min(len(x) - start, WIDTH)) - 1
-        if not mine:
+    for run in range(len(runs)):
+        if item(runs, 2 * run) >= stop or item(runs, 2 * run + 1) < first:
             continue
-        u = min(max(_up_to_16(x, start) * per_x + 0.5, 0.5), columns - 0.5)
-        i = to_ints(u)
-        interleave(shares, 0, _b_spline(u - to_floats(i), _up_to_16(amount, start)))
-        interleave(shares, 4 * WIDTH, _b_spline(v - to_floats(j), spread(1)))
-        store(cells, 0, (j - first) * columns + i)
-        while mine:
-            lane = lowest_bit(mine)
-            mine &= mine - 1
-            at = item(cells, lane) * WIDTH
-            store(slots, at, load(slots, at) + outer4(shares, 4 * lane, 4 * (WIDTH + lane)))
+        for start in range(run * RUN, min((run + 1) * RUN, len(x)), WIDTH):
+            v = _in_cells(y, start, per_y, last_row)
+            j = to_ints(v)
+            mine = bits((j > first - 1) & (j < stop)) & (1 << min(len(x) - start, WIDTH)) - 1
+            if not mine:
+                continue
+            u = _in_cells(x, start, per_x, columns - 1)
+            i = to_ints(u)
+            interleave(shares, 0, _b_spline(u - to_floats(i), _up_to_16(amount, start)))
+            interleave(shares, 4 * WIDTH, _b_spline(v - to_floats(j), spread(1)))
+            store(cells, 0, (j - first) * columns + i)
+            while mine:
+                lane = lowest_bit(mine)
+                mine &= mine - 1
+                at = item(cells, lane) * WIDTH
+                store(slots, at, load(slots, at) + outer4(shares, 4 * lane, 4 * (WIDTH + lane)))
 
 
 @inlined
@@ -165,22 +201,21 @@ def _sample_all(field: Floats, position: Floats, per_x: float, per_y: float, out
 
 def slopes(cells: Floats, scale_x: float, scale_y: float) -> Floats:
     """The scaled change from cell to cell, on the corners. The border is a mirror."""
-    out = np.empty((cells.shape[0] + 1, cells.shape[1] + 1, 2), np.float32)
+    out = leftovers((cells.shape[0] + 1, cells.shape[1] + 1, 2), np.float32)
     _slopes(np.ascontiguousarray(cells), f32(scale_x / 2), f32(scale_y / 2), out)
     return out
 
 
-@kernel
+@threaded
 def _slopes(cells: Floats, scale_x: float, scale_y: float, out: Floats) -> None:
     rows, columns = cells.shape
-    for j in range(rows + 1):
-        upper, lower = cells[max(j - 1, 0)], cells[min(j, rows - 1)]
-        left, rise = upper[0] + lower[0], lower[0] - upper[0]
-        for i in range(columns + 1):
-            k = np.uintp(min(i, columns - 1))
-            right, next_rise = upper[k] + lower[k], lower[k] - upper[k]
-            out[j, i, 0], out[j, i, 1] = (right - left) * scale_x, (rise + next_rise) * scale_y
-            left, rise = right, next_rise
+    for row in prange(rows + 1):
+        upper, lower, line = cells[max(i64(row) - 1, 0)], cells[min(i64(row), rows - 1)], out[row]
+        for i in range(columns - 1):
+            across, back = lower[i + 1] - upper[i], upper[i + 1] - lower[i]
+            line[i + 1, 0], line[i + 1, 1] = (across + back) * scale_x, (across - back) * scale_y
+        for end in (0, -1):
+            line[end, 0], line[end, 1] = 0, 2 * (lower[end] - upper[end]) * scale_y
 
 
 def corner_means(cells: Floats) -> Floats:

@@ -5,9 +5,11 @@ Grids carry a rim of zeros. A face to the rim holds `p` at 0 there, or is closed
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
-from ..backend.jit import f32, inlined, kernel
+from ..backend.jit import f32, i64, inlined, kernel, prange, thread_count, threaded
 from ..backend.simd_memory import item
 from ..model.dots import Floats
 from ..model.work import Work, finished
@@ -18,6 +20,10 @@ COARSE_SHARE = 0.6  # of the fine faces' sum; 1/2 is right for even k, and 1 is 
 # All levels lie end to end in each plane. LEFT and ABOVE are `k` on a cell's faces.
 PLANES = 7
 LEFT, ABOVE, SINK, STEP, SOURCE, GUESS, SPARE = range(PLANES)
+
+# The passes of a V-cycle. Each reads only what the one before wrote, so threads can share its rows.
+BEGIN, SMOOTH_TO_GUESS, RESTRICT, PROLONG, SMOOTH_TO_SPARE = range(5)
+SHARED = 16_000  # cells; one thread is through a smaller level before the others could start
 
 Level = tuple[int, int, int]  # where it starts in a plane, and its rows and columns, rim included
 
@@ -36,6 +42,7 @@ class Poisson:
         self._top = top = self._planes[:, : rows * columns].reshape(PLANES, rows, columns)
         top[LEFT, 1:-1, 1:], top[ABOVE, 1:, 1:-1], top[SINK, 1:-1, 1:-1] = across, down, sink
         _coarsen(self._planes, self._levels)
+        self._passes = _passes(tuple(rows * columns for _, rows, columns in levels))
 
     def solve(self, source: Floats, steps: int, tolerance: float = 0.0) -> Floats:
         return finished(self.solving(source, steps, tolerance))
@@ -47,7 +54,7 @@ class Poisson:
         answer, direction = np.zeros_like(residual), np.zeros_like(residual)
         first = previous = 0.0
         for _ in range(steps):
-            _cycle(self._planes, self._levels)
+            self.estimate()
             size = self.inner(residual, guess)
             first = first or size
             if size <= tolerance**2 * first:
@@ -65,10 +72,14 @@ class Poisson:
             residual[:] = kept
         return answer
 
-    def estimate(self, source: Floats) -> Floats:
-        """One V-cycle: rough, but linear in its input. Good until the next call."""
-        self._top[SOURCE, 1:-1, 1:-1] = source
-        _cycle(self._planes, self._levels)
+    @property
+    def source(self) -> Floats:
+        """For `estimate`, with its rim."""
+        return self._top[SOURCE]
+
+    def estimate(self) -> Floats:
+        """One V-cycle: rough, but linear in the `source`. Good until the next call."""
+        _cycle(self._planes, self._levels, *self._passes, thread_count())
         return self._top[GUESS]
 
     @staticmethod
@@ -107,23 +118,49 @@ def _coarsen(planes: Floats, levels: np.ndarray) -> None:
                     )
 
 
-@kernel
-def _cycle(planes: Floats, levels: np.ndarray) -> None:
-    source, guess, spare = planes[SOURCE], planes[GUESS], planes[SPARE]
-    for depth in range(len(levels)):
-        fine = levels[depth, 0], levels[depth, 1], levels[depth, 2]
-        for k in range(fine[1] * fine[2]):
-            at = np.uintp(fine[0] + k)
-            spare[at] = source[at] * planes[STEP, at]
-        _smooth(planes, fine, spare, guess, False)
-        if depth + 1 < len(levels):
-            _smooth(planes, fine, guess, spare, True)
-            _restrict(spare, fine, source, levels[depth + 1, 0])
-    for depth in range(len(levels) - 2, -1, -1):
-        fine = levels[depth, 0], levels[depth, 1], levels[depth, 2]
-        _prolong(guess, fine, levels[depth + 1, 0])
-        _smooth(planes, fine, guess, spare, False)
-        _smooth(planes, fine, spare, guess, False)
+@lru_cache(8)
+def _passes(cells: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Each pass's kind, level and whether it is shared; and where the threads must meet."""
+    down = [(kind, depth) for depth in range(len(cells)) for kind in (SMOOTH_TO_GUESS, RESTRICT)]
+    up = (PROLONG, SMOOTH_TO_SPARE, SMOOTH_TO_GUESS)
+    back = [(kind, depth) for depth in reversed(range(len(cells) - 1)) for kind in up]
+    passes = np.array(
+        [(*each, cells[each[1]] > SHARED) for each in [(BEGIN, 0), *down[:-1], *back]]
+    )
+    return passes, np.flatnonzero(np.r_[1, passes[1:, 2] | passes[:-1, 2], 1]).copy()
+
+
+@threaded
+def _cycle(
+    planes: Floats, levels: np.ndarray, passes: np.ndarray, meetings: np.ndarray, threads: int
+) -> None:
+    for turn in range(len(meetings) - 1):
+        bands = threads if passes[meetings[turn], 2] else 1
+        for band in prange(bands):
+            for k in range(meetings[turn], meetings[turn + 1]):
+                _pass(planes, levels, passes[k, 0], passes[k, 1], i64(band), bands)
+
+
+@inlined
+def _pass(planes: Floats, levels: np.ndarray, kind: int, depth: int, band: int, bands: int) -> None:
+    level = start, rows, columns = levels[depth, 0], levels[depth, 1], levels[depth, 2]
+    pairs = (rows - 1) // 2  # of rows, which each make a coarser one
+    span = 1 + band * pairs // bands * 2, min(1 + (band + 1) * pairs // bands * 2, rows - 1)
+    guess, spare = planes[GUESS], planes[SPARE]
+    if kind == PROLONG:
+        _prolong(guess, level, span, levels[depth + 1, 0])
+        return
+    first, stop = start + span[0] * columns, start + span[1] * columns
+    if kind != BEGIN:
+        p, out = (spare, guess) if kind == SMOOTH_TO_GUESS else (guess, spare)
+        _smooth(planes, level, span, p, out, kind == RESTRICT)
+    if kind == RESTRICT:
+        first, stop = _restrict(spare, level, span, planes[SOURCE], levels[depth + 1, 0])
+    if kind in (BEGIN, RESTRICT):  # the first smoothing, from a guess of 0
+        for k in range(stop - first):
+            spare[np.uintp(first + k)] = item(planes[SOURCE], first + k) * item(
+                planes[STEP], first + k
+            )
 
 
 @inlined
@@ -138,9 +175,11 @@ def _product(planes: Floats, p: Floats, at: int, row: int) -> float:
 
 
 @inlined
-def _smooth(planes: Floats, level: Level, p: Floats, out: Floats, residual_only: bool) -> None:
-    start, rows, columns = level
-    for j in range(1, rows - 1):
+def _smooth(
+    planes: Floats, level: Level, span: tuple[int, int], p: Floats, out: Floats, residual_only: bool
+) -> None:
+    start, _, columns = level
+    for j in range(span[0], span[1]):
         for i in range(1, columns - 1):
             at = start + j * columns + i
             lack = item(planes, SOURCE * planes.shape[1] + at) - _product(planes, p, at, columns)
@@ -149,22 +188,26 @@ def _smooth(planes: Floats, level: Level, p: Floats, out: Floats, residual_only:
 
 
 @inlined
-def _restrict(residual: Floats, fine: Level, source: Floats, coarse_start: int) -> None:
-    start, rows, columns = fine
-    wide = (columns - 1) // 2
-    for j in range((rows - 1) // 2):
+def _restrict(
+    residual: Floats, fine: Level, span: tuple[int, int], source: Floats, coarse_start: int
+) -> tuple[int, int]:
+    """Returns the stretch of the plane that it wrote."""
+    start, _, columns = fine
+    wide, top, bottom = (columns - 1) // 2, span[0] // 2, span[1] // 2
+    for j in range(top, bottom):
         for i in range(wide):
             at = start + (2 * j + 1) * columns + 2 * i + 1
             upper = item(residual, at) + item(residual, at + 1)
             lower = item(residual, at + columns) + item(residual, at + columns + 1)
             source[np.uintp(coarse_start + (j + 1) * (wide + 2) + i + 1)] = upper + lower
+    return coarse_start + (top + 1) * (wide + 2), coarse_start + (bottom + 1) * (wide + 2)
 
 
 @inlined
-def _prolong(guess: Floats, fine: Level, coarse_start: int) -> None:
-    start, rows, columns = fine
+def _prolong(guess: Floats, fine: Level, span: tuple[int, int], coarse_start: int) -> None:
+    start, _, columns = fine
     wide = (columns - 1) // 2
-    for j in range(rows - 2):
+    for j in range(span[0] - 1, span[1] - 1):
         row, coarse = start + (j + 1) * columns + 1, coarse_start + (j // 2 + 1) * (wide + 2) + 1
         for i in range(wide):
             guess[np.uintp(row + 2 * i)] += item(guess, coarse + i)

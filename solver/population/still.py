@@ -8,9 +8,10 @@ from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..model.particles import Particles
 from ..model.settings import SPECS
+from ..model.work import Work
 from ..numerics.seeding import seeded
 from ..sph.interlock import settled_together
-from ..sph.relax import Work, settled
+from ..sph.relax import settled
 from ..sph.row_directions import lining_for, rows_key
 from .sizing import SizingField, sizing_key
 

@@ -13,14 +13,15 @@ from ..fields.target import Target
 from ..model.dots import Floats
 from ..model.inputs.frame_input import FrameInput
 from ..model.particles import Particles, Shares
+from ..model.work import Work
 from ..numerics.vectors import shifted
 from . import wcsph
-from .relax import FINE_FLOWING, FLOWING, MENDING, Advection, Work, relax, relax_classic
+from .relax import FINE_FLOWING, FLOWING, MENDING, Advection, relax, relax_classic
 from .rows import Lining
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
 STEP_TRAVEL = 0.7  # spacings of flow that one step of pressure keeps up with
-FINE_STEPS, FINE_STEP_TRAVEL = 2, 1.4  # with one step, even dots too fine to see would clump
+FINE_STEP_TRAVEL = 2.8  # likewise, for dots too fine to tell apart
 BRISK = 0.1  # spacings a frame; in slower flow pressure eases off too, or its creep would show
 COOLING = 0.75  # of the mobility, each frame
 COLD = 0.02
@@ -108,9 +109,9 @@ def mobility_in(particles: Particles, travel: float, share: Floats | None) -> Sh
     return np.maximum(particles.mobility, stirred if share is None else stirred * share)
 
 
-def rounds_of(travel: float, mending: int, is_fine: bool = False) -> list[tuple[int, int]]:
+def rounds_of(travel: float, mending: int, fine_steps: int = 0) -> list[tuple[int, int]]:
     """Each round's steps, and those of all. Each sorts afresh, as shear mixes the blocks."""
-    fewest, most_travel = (FINE_STEPS, FINE_STEP_TRAVEL) if is_fine else (STEPS[0], STEP_TRAVEL)
+    fewest, most_travel = (fine_steps, FINE_STEP_TRAVEL) if fine_steps else (STEPS[0], STEP_TRAVEL)
     steps = min(max(math.ceil(travel / most_travel), mending or fewest), STEPS[1])
     rounds = math.ceil(steps / (mending or STEPS[0] + 1))
     return [((k + 1) * steps // rounds - k * steps // rounds, steps) for k in range(rounds)]
@@ -146,10 +147,13 @@ def advect_and_relax(
             )
         )
     # Thin strokes carry their dots along rigidly, and need fewer steps than their spacing says.
-    travel *= math.sqrt(target.density.typical_spacing / target.density.mean_spacing)
+    crowding = target.density.mean_spacing / target.density.typical_spacing
+    travel /= math.sqrt(crowding)
+    # Far pressure's one cycle is rough around paper, so a shape needs more steps than a photograph.
     is_fine = target.is_fine and not (mending or lining)
+    fine_steps = min(round(crowding**2), STEPS[0] - 1) * is_fine
     gains = FINE_FLOWING if is_fine else MENDING if mending else FLOWING
-    for some, steps in rounds_of(travel, mending, is_fine):
+    for some, steps in rounds_of(travel, mending, fine_steps):
         part = advection._replace(travel=advection.travel * some / steps) if advection else None
         particles = yield from relax(particles, target, [gains] * some, mobility, part, lining)
     return particles

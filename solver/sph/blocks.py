@@ -5,7 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend.jit import f32, i64, inlined, prange, read_only, threaded
-from ..backend.simd import WIDTH, Lanes, lane_numbers, magnitude, spread, sqrt, to_floats
+from ..backend.simd import (
+    WIDTH,
+    Lanes,
+    bits,
+    lane_numbers,
+    magnitude,
+    spread,
+    sqrt,
+    to_floats,
+    to_ints,
+)
 from ..backend.simd_memory import gather, gather2, item, load, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints, Size
@@ -48,6 +58,10 @@ class Blocks:
         """Within that share of the `SUPPORT` row."""
         x, y = self.now
         return find_neighbours(x, y, self.rows[SUPPORT], self.count, share)
+
+    @property
+    def places(self) -> tuple[Floats, Floats]:
+        return self.now[0, : self.count], self.now[1, : self.count]
 
     def swap(self) -> None:
         self.now, self.then = self.then, self.now
@@ -106,21 +120,24 @@ def _put_back(
     position: Floats,
     drift: Floats,
 ) -> None:
-    for k in prange(len(order)):
-        x, y = now[0, k], now[1, k]
-        i, j = min(int(x * per_x), ink.shape[1] - 1), min(int(y * per_y), ink.shape[0] - 1)
-        if item(ink, j * ink.shape[1] + i) <= 0 and rows[MOBILITY, k] > 0:
-            u, v = _nearest_ink(ink, x * per_x, y * per_y, i, j, rings)
-            x, y = f32(u / per_x), f32(v / per_y)
-        dot = np.uintp(order[k])
-        position[dot, 0], position[dot, 1] = x, y
-        drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, k], rows[DRIFT_Y, k]
+    for block in prange(now.shape[1] // WIDTH):
+        at = i64(block) * WIDTH
+        i = min(to_ints(read(now, 0, at) * per_x), ink.shape[1] - 1)
+        j = min(to_ints(read(now, 1, at) * per_y), ink.shape[0] - 1)
+        stray = bits((gather(ink, j * ink.shape[1] + i) < 1e-37) & (read(rows, MOBILITY, at) > 0))
+        for k in range(at, min(at + WIDTH, len(order))):
+            x, y = item(now, k), item(now, now.shape[1] + k)
+            if stray >> (k - at) & 1:
+                u, v = _nearest_ink(ink, x * per_x, y * per_y, rings)
+                x, y = f32(u / per_x), f32(v / per_y)
+            dot = np.uintp(item(order, k))
+            position[dot, 0], position[dot, 1] = x, y
+            drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, np.uintp(k)], rows[DRIFT_Y, np.uintp(k)]
 
 
 @inlined
-def _nearest_ink(
-    ink: Floats, u: float, v: float, i: int, j: int, rings: int
-) -> tuple[float, float]:
+def _nearest_ink(ink: Floats, u: float, v: float, rings: int) -> tuple[float, float]:
+    i, j = min(int(u), ink.shape[1] - 1), min(int(v), ink.shape[0] - 1)
     best, found = np.inf, (u, v)
     for ring in range(1, rings + 1):
         if best < (ring - 1) ** 2:
@@ -156,9 +173,21 @@ def move(
     size: tuple[float, float],
 ) -> None:
     """Move a block by its new drift, up to `most` pixels, bouncing off the border."""
-    share = min(most / sqrt(drift[0] * drift[0] + drift[1] * drift[1] + 1e-30), 1)
-    mobility = read(rows, MOBILITY, at)
+    share = within(drift, most)
     for axis in range(2):
         write(rows, DRIFT_X + axis, at, drift[axis] * share)
-        place = magnitude(read(now, axis, at) + drift[axis] * share * mobility)
-        write(then, axis, at, max(min(place, 2 * size[axis] - place), 0))
+        write(then, axis, at, moved(now, rows, axis, at, drift[axis] * share, size))
+
+
+@inlined
+def within(way: tuple[Lanes, Lanes], most: Lanes) -> Lanes:
+    """The share of it that is no longer than that."""
+    return min(most / sqrt(way[0] * way[0] + way[1] * way[1] + 1e-30), 1)
+
+
+@inlined
+def moved(
+    now: Floats, rows: Floats, axis: int, at: int, way: Lanes, size: tuple[float, float]
+) -> Lanes:
+    place = magnitude(read(now, axis, at) + way * read(rows, MOBILITY, at))
+    return max(min(place, 2 * size[axis] - place), 0)

@@ -10,14 +10,13 @@ from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles
 from . import pressure
 from .blocks import FILL, PRESSURE, PULL_X, PULL_Y, SUPPORT, Blocks, read, write
-from .pressure import Gains, held_mass, nominal_mass
+from .pressure import NO_FAR, Gains, held_mass, nominal_mass
 
 ETA = 2.1  # supports are short here: they only keep neighbours apart
 EVENING, EVENING_STEPS = Gains(near=0.1, far=0.0, momentum=0.6), 3  # stiffer would jitter
 STIFFNESS = 3.0
 LIQUID = Gains(near=0.1, far=0.0, momentum=0.0, stiffness=STIFFNESS)
 LIQUID_TOUCH = 0.88  # of the rest density, where pressure starts: enough to keep the dots even
-NO_FAR = np.zeros((2, 2, 2), np.float32)
 
 
 def evened(particles: Particles, support: Floats, size: Size) -> tuple[Floats, Floats]:

@@ -12,9 +12,10 @@ import numpy as np
 
 from ..fields.target import Target
 from ..model.particles import Particles, Shares
+from ..model.work import Work
 from ..numerics.vectors import cells_of
 from .pressure import Gains
-from .relax import Work, relax
+from .relax import relax
 from .rows import Lining
 
 TOGETHER = Gains(near=0.12, far=0.0, momentum=0.25)  # at more momentum, flowing dots would shiver

@@ -177,7 +177,9 @@ def _touched(
     end = 0
     for k in range(count):
         first = item(parents, k) * WIDTH
-        apart = max(_apart(boxes, 0, start + first, box[0]), _apart(boxes, 1, start + first, box[1]))
+        apart = max(
+            _apart(boxes, 0, start + first, box[0]), _apart(boxes, 1, start + first, box[1])
+        )
         if is_deep:
             apart = max(apart, _apart(boxes, 2, start + first, box[2]))
         end = _append(children, end, first, bits(apart < 0))
@@ -187,7 +189,9 @@ def _touched(
 @inlined
 def _apart(boxes: Floats, axis: int, at: int, extent: tuple[float, float]) -> Lanes:
     low = 2 * axis * boxes.shape[1] + at
-    return max(load(boxes, low) - extent[0], load(boxes, low + boxes.shape[1]) + extent[0]) - extent[1]
+    return (
+        max(load(boxes, low) - extent[0], load(boxes, low + boxes.shape[1]) + extent[0]) - extent[1]
+    )
 
 
 @inlined
@@ -216,7 +220,9 @@ def _in_balls(balls: Floats, x: Lanes, y: Lanes, z: Lanes) -> int:
     """Bit k is set if one of the block's dots reaches place k. On the canvas, `z` is None."""
     nearest = spread(np.inf)
     for lane in range(WIDTH):
-        beyond = x * item(balls, WIDTH + lane) + item(balls, lane) + y * item(balls, 2 * WIDTH + lane)
+        beyond = (
+            x * item(balls, WIDTH + lane) + item(balls, lane) + y * item(balls, 2 * WIDTH + lane)
+        )
         if z is not None:
             beyond += z * item(balls, 3 * WIDTH + lane)
         nearest = min(nearest, beyond)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend.jit import i64, inlined, prange, threaded
+from ..backend.jit import f32, i64, inlined, prange, threaded
 from ..backend.simd import NOTHING, WIDTH, Lanes, rough_sqrt, spread, to_floats, to_ints, where
 from ..backend.simd_memory import item
 from ..fields.kernel_table import (
@@ -38,14 +38,18 @@ from .blocks import (
     SUPPORT,
     Blocks,
     move,
+    moved,
     read,
+    within,
     write,
 )
 from .neighbours import Neighbours, images, mirrored
 
 SELF_BIAS = 1.011  # summed over true density, for evenly spaced dots
 AHEAD = 6  # blocks, whose ink is already being fetched
-FASTEST = 0.4  # local spacings a step
+FASTEST, LONGEST_CORRECTION = 0.4, 1.0  # local spacings a step
+LASTING = 0.7  # of a correction, which goes into the drift, as the next step will need it again
+NO_FAR = np.zeros((2, 2, 2), np.float32)
 
 
 class Gains(NamedTuple):
@@ -53,6 +57,8 @@ class Gains(NamedTuple):
     far: float  # of far pressure
     momentum: float  # the share of a step's drift that the next one keeps
     stiffness: float = 0.0  # Tait's B. At 0 only the background pressure acts, for half the work
+    touch: float = 0.0  # local spacings, within which dots push harder; see `slope_sum`
+    correction: float = 0.0  # of far pressure, measured and applied after the step
 
 
 def read_ink(blocks: Blocks, field: KernelTable) -> None:
@@ -78,8 +84,14 @@ def press(blocks: Blocks, near: Neighbours, eta: float, far: Floats, gains: Gain
         eta,
         *map(float, gains[:3]),
         gains.stiffness > 0,
+        f32(1 - gains.touch / eta if gains.touch else 0),
     )
     blocks.swap()
+
+
+def correct(blocks: Blocks, eta: float, far: Floats, gain: float) -> None:
+    """After a step, by far pressure alone."""
+    _correct(blocks.now, blocks.rows, far, blocks.bounds, f32(LONGEST_CORRECTION / eta), f32(gain))
 
 
 def weigh(blocks: Blocks, near: Neighbours) -> None:
@@ -144,19 +156,37 @@ def _step(
     far_gain: float,
     momentum: float,
     varies: bool,
+    core: float,
 ) -> None:
     per_x, per_y = (far.shape[1] - 1) / size[0], (far.shape[0] - 1) / size[1]
     for block in prange(len(spans)):
         at = i64(block) * WIDTH
-        far_x, far_y = sample_vectors(far, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
+        far_x = far_y = spread(0)
+        if far_gain:
+            far_x, far_y = sample_vectors(far, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
         h, pull = read(rows, SUPPORT, at), (1 + read(rows, PRESSURE, at)) * (near_gain / 2)
-        push_x, push_y = repulsion(now, rows, entries, spans, at, h, size, varies)
+        push_x, push_y = repulsion(now, rows, entries, spans, at, h, size, varies, core)
         push = near_gain / (eta * eta) / nominal_mass(rows, at)
         dx = read(rows, DRIFT_X, at) * momentum + read(rows, PULL_X, at) * pull + far_x * far_gain
         dy = read(rows, DRIFT_Y, at) * momentum + read(rows, PULL_Y, at) * pull + far_y * far_gain
         move(
             now, then, rows, at, (dx + push_x * push, dy + push_y * push), h * (FASTEST / eta), size
         )
+
+
+@threaded
+def _correct(
+    now: Floats, rows: Floats, far: Floats, size: tuple[float, float], most: float, gain: float
+) -> None:
+    per_x, per_y = (far.shape[1] - 1) / size[0], (far.shape[0] - 1) / size[1]
+    for block in prange(now.shape[1] // WIDTH):
+        at = i64(block) * WIDTH
+        way = sample_vectors(far, read(now, 0, at) * per_x, read(now, 1, at) * per_y)
+        share = within(way, read(rows, SUPPORT, at) * most) * gain
+        for axis in range(2):
+            kept = read(rows, DRIFT_X + axis, at) + way[axis] * share * LASTING
+            write(rows, DRIFT_X + axis, at, kept)
+            write(now, axis, at, moved(now, rows, axis, at, way[axis] * share, size))
 
 
 @inlined
@@ -200,6 +230,7 @@ def repulsion(
     h: Lanes,
     size: tuple[float, float],
     varies: bool,
+    core: float,
 ) -> tuple[Lanes, Lanes]:
     """`-h**4 sum_j m_j (c_i + c_j) / 2 grad W_ij`. Unless it `varies`, `c` is 1."""
     x, y, own = read(now, 0, at), read(now, 1, at), read(rows, PRESSURE, at)
@@ -210,7 +241,7 @@ def repulsion(
         for image_x in images(x, h, size[0]):
             seen_x, sign_x = mirrored(x, image_x, size[0])
             push_x, push_y, _ = slope_sum(
-                now, rows, entries, span, seen_x, seen_y, None, h, own, varies
+                now, rows, entries, span, seen_x, seen_y, None, h, own, varies, core
             )
             total_x, total_y = total_x + push_x * sign_x, total_y + push_y * sign_y
     scale = (WENDLAND_SLOPE / 2 if varies else WENDLAND_SLOPE) / (h * h * h)
@@ -249,9 +280,14 @@ def slope_sum(
     h: Lanes,
     own: Lanes,
     varies: bool,
+    core: float = 0.0,
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """`sum_j m_j (h - r)**3 offset` over a list, times `c_i + c_j` if the pressure `varies`."""
-    stride = now.shape[1]
+    """`sum_j m_j (h - r)**3 offset` over a list, times `c_i + c_j` if the pressure `varies`.
+
+    Where `h - r` passes `core * h`, the push grows faster. The kernel alone is so smooth that it
+    takes several steps to part two dots that have come too near.
+    """
+    stride, edge = now.shape[1], h * core
     push_x = push_y = push_z = spread(0)
     for entry in range(span[0], span[1]):
         j = item(entries, entry)
@@ -260,7 +296,7 @@ def slope_sum(
         both = spread(item(rows, MASS * stride + j))
         if varies:
             both *= own + item(rows, PRESSURE * stride + j)
-        weight = (t * t) * (t * both)
+        weight = (t * t) * ((t + max(t - edge, 0) if core else t) * both)
         push_x, push_y = push_x + weight * dx, push_y + weight * dy
         if z is not None:
             push_z += weight * dz

@@ -10,31 +10,33 @@ import numpy as np
 
 from ..backend.jit import f32, i64, prange, threaded
 from ..backend.simd import WIDTH, spread
-from ..fields.target import Target
+from ..fields.target import USUAL, Target
 from ..model.dots import Floats
 from ..model.particles import Particles
 from ..model.settings import Settings
-from ..model.work import Work as Work
+from ..model.work import Work
 from ..numerics.grids import sample_vectors, vectors_at
 from ..numerics.vectors import cells_of, shifted
 from . import pressure, wcsph
 from .blocks import CARRIED, FLOW_X, FLOW_Y, MASS, Blocks, read, write
-from .pressure import Gains
+from .pressure import NO_FAR, Gains
 from .rows import Lining, line_up, steps_due
 
 ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.025, far=1.4, momentum=0.77, stiffness=12.0)
 FLOWING = Gains(near=0.13, far=1.2, momentum=0.67)
 MENDING = Gains(near=0.12, far=1.2, momentum=0.55)  # after a jolt, more momentum would ring
-# For dots too fine to tell apart: a third of the steps, for a packing that is a little less even.
-FINE_ANNEALING, FINE_ROUNDS = Gains(near=0.14, far=1.3, momentum=0.75), (4, 11, 14)
-FINE_FLOWING = Gains(near=0.155, far=1.45, momentum=0.54)
+# For dots too fine to tell apart: a quarter of the steps, for a packing that is a little less even.
+FINE_ANNEALING = Gains(near=0.16, far=0.0, momentum=0.7, correction=1.0)
+FINE_ROUNDS = 3, 7, 11
+FINE_FLOWING = Gains(near=0.157, far=0.0, momentum=0.45, touch=1.09, correction=1.2)
 SETTLING_ROUNDS = (2, 4, 6, 10, 14, 14, 14)  # steps between sorts; dots move most at first
 CRYSTAL_ROUNDS = 24  # more of them, for each unit of a target's annealing
 POLISHING_STEPS = 16
 CLASSIC_SETTLING_STEPS = 100
 RELIST_TRAVEL = 3.0  # spacings of flow, after which its shear has outdated the neighbour lists
 LISTED = 0.92  # of the support, in flow; a dot beyond that hardly pushes
+FINE_REACH = 2.1  # spacings; likewise, where a list serves a single step or few
 JOLT = 0.1  # spacings of flow a step, which unsettle dots as births and deaths do
 STRAY_REACH = 4  # mean spacings
 
@@ -103,6 +105,7 @@ def relax(
     blocks = _laid_out(particles, target, mobility, advection)
     travel = abs(advection.travel) / target.spacing if advection else 0.0
     lifetime = math.ceil(len(steps) / max(math.ceil(travel / RELIST_TRAVEL), 1))
+    share = LISTED if advection else 1.0
     mass = blocks.rows[MASS, : len(particles)]
     wanted = target.far.wanted(mass.sum())
     for step, gains in enumerate(steps):
@@ -111,23 +114,29 @@ def relax(
         pressure.read_ink(blocks, target.table)
         if step % lifetime == 0:
             yield
-            near = blocks.neighbours(LISTED if advection else 1.0)
+            near = blocks.neighbours(min(share, FINE_REACH / target.eta) if gains.touch else share)
         if gains.stiffness:
             pressure.tait(blocks, near, target.eta, gains.stiffness)
         if lining and (due := steps_due(step, len(steps)) if advection else 1):
             line_up(blocks, near, target.eta, lining, due)
         yield
-        x, y = blocks.now[:, : len(particles)]
-        far = target.far.displacement(x, y, mass, wanted)
+        far = target.far.displacement(*blocks.places, mass, wanted) if gains.far else NO_FAR
         yield
         pressure.press(blocks, near, target.eta, far, gripped(gains, target, travel / len(steps)))
+        if gains.correction:
+            yield
+            far = target.far.displacement(*blocks.places, mass, wanted, corrects=True)
+            pressure.correct(blocks, target.eta, far, gains.correction)
     yield
     return blocks.result(density.ink, STRAY_REACH * density.mean_spacing)
 
 
 def gripped(gains: Gains, target: Target, travel: float) -> Gains:
     """For the target's texture, in a step that flows that many spacings."""
-    return gains._replace(near=gains.near * target.grip(travel + JOLT * (gains is MENDING)))
+    softer = (target.eta / USUAL) ** 3 if gains.touch else 1  # a short kernel is stiff already
+    return gains._replace(
+        near=gains.near * softer * target.grip(travel + JOLT * (gains is MENDING))
+    )
 
 
 def relax_classic(

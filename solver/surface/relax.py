@@ -17,11 +17,12 @@ from ..fields.flow import FASTEST as FASTEST_FLOW
 from ..fields.kernel_table import WENDLAND_SLOPE
 from ..model.dots import Floats, Ints
 from ..model.particles import Particles, Shares
+from ..model.work import Work
 from ..numerics.hilbert_3d import sorted_along_curve
 from ..sph.blocks import CARRIED, DRIFT_X, DRIFT_Y, MASS, MOBILITY, read, write
 from ..sph.neighbours import find_around
 from ..sph.pressure import FASTEST, Gains, slope_sum
-from ..sph.relax import CRYSTAL_ROUNDS, LISTED, RELIST_TRAVEL, Work
+from ..sph.relax import CRYSTAL_ROUNDS, LISTED, RELIST_TRAVEL
 from ..sph.rows import REACH, gain_for
 from .geometry import APEX, BASE, HEIGHT, ORIGIN, PLANE, X_AXIS, Y_AXIS, walk
 from .ink_table import grid_cell, padded, read_table
