@@ -14,6 +14,8 @@ NEAR = 16  # weighs whole frames near the playhead against checkpoints far from 
 
 
 class Entry:
+    is_checkpoint = True  # later frames can be made from it
+
     def arrays(self) -> list[np.ndarray]:
         raise NotImplementedError
 
@@ -73,23 +75,23 @@ class Shelf(Generic[E]):
     def items(self) -> ItemsView[int, E]:
         return self._entries.items()
 
-    def last_before(self, frame: int) -> int:
-        index = bisect_left(self._order, frame)
-        return self._order[index - 1] if index else -1
+    def checkpoint_before(self, frame: int) -> int:
+        earlier = (self._order[k] for k in reversed(range(bisect_left(self._order, frame))))
+        return next((number for number in earlier if self[number].is_checkpoint), -1)
 
     def put(self, frame: int, entry: E) -> None:
-        self._add(frame, entry)
+        self.add(frame, entry)
         self.look_at(frame)
 
     def offer(self, frame: int, entry: E) -> bool:
         """Keeps a frame that nobody looks at yet, if only farther ones have to make room."""
-        self._add(frame, entry)
+        self.add(frame, entry)
         self._budget.enforce(spared=abs(frame - self._playhead) + 0.5)
         if not (fits := self._budget.used <= self._budget.limit):
             self.drop([frame])
         return fits
 
-    def _add(self, frame: int, entry: E) -> None:
+    def add(self, frame: int, entry: E) -> None:
         self.drop([frame] if frame in self else [])
         self._entries[frame] = entry
         insort(self._order, frame)

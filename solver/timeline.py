@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from . import precompile
+from .animation.attributes import dots_of
 from .animation.state import State
 from .animation.step import first_frame, next_frame
 from .backend import workspace
@@ -30,6 +31,9 @@ from .model.settings import SPECS
 from .model.work import Work
 
 FIXED = tuple(name for name, spec in SPECS.items() if not spec.keyable)
+# In plain flow of this many dots, only each eighth frame is kept whole. The others take a third of
+# the memory, and so of the time in which the system finds fresh pages.
+MANY, CHECKPOINTS = 200_000, 8
 
 _computing = threading.RLock()  # a render's thread and the interface's may both ask for frames
 hold_across_forks(_computing)
@@ -40,16 +44,34 @@ class _Frame(Entry):
     state: State
     dots: Dots | None  # dropped first when memory is short; the state is then a checkpoint
     inputs_read: int  # the frame depends on this many frame inputs
+    is_checkpoint: bool = True  # if not, the state only serves to make the dots again
+
+    @property
+    def is_ready(self) -> bool:
+        return self.dots is not None or not self.is_checkpoint
 
     def arrays(self) -> list[np.ndarray]:
-        return self._checkpoint + (self.dots.arrays() if self.dots is not None else [])
+        return self._state_arrays + (self.dots.arrays() if self.dots is not None else [])
 
     def slim(self) -> list[np.ndarray]:
         dots, self.dots = self.dots, None
         return dots.arrays() if dots is not None else []
 
+    def only_flowed_since(self, before: _Frame) -> bool:
+        """Then its positions alone are dear: sizes and colours are quickly read off the picture."""
+        if self.dots is None or self.state.shown != before.state.shown:
+            return False
+        table, old = self.state.particles, set(map(id, before._state_arrays))
+        new = table.position, table.drift, self.dots.radius, self.dots.rgb
+        return id(table.position) not in old and set(map(id, self.arrays())) <= old | set(map(id, new))
+
+    def positions_only(self) -> _Frame:
+        assert self.dots is not None
+        table = self.state.particles.but(drift=None, earlier=self.dots.earlier)
+        return _Frame(self.state.but(particles=table), None, self.inputs_read, False)
+
     @cached_property
-    def _checkpoint(self) -> list[np.ndarray]:
+    def _state_arrays(self) -> list[np.ndarray]:
         return self.state.arrays()
 
 
@@ -76,14 +98,15 @@ class Timeline:
         self.recent_seconds = deque[float](maxlen=5)  # that frames after the first have taken
         # A copy, so that what its user unpacks stays out of the cache; the same one while it lasts.
         self._handed_out = lru_cache(1)(copy)
+        self._last_remade: tuple[_Frame, Dots] | None = None
 
     def dots(self, frame: int) -> Dots:
         """Frame 0 is settled. Before it, its dots wait at rest."""
         frame = operator.index(frame)
         for _ in self.work(frame):
             pass
-        dots = self._frames[max(frame, 0)].dots
-        assert dots is not None
+        kept = self._frames[max(frame, 0)]
+        dots = self._remade(frame, kept) if kept.dots is None else kept.dots
         return self._handed_out(dots) if frame >= 0 else replace(dots, earlier=dots.position)
 
     def work(self, frame: int, step: Stepper = stepped) -> Iterator[float]:
@@ -111,7 +134,7 @@ class Timeline:
         """The frames that are known to be ready. It reads no input, so it is safe while drawing."""
         frames = list(self._frames.items())
         return {
-            f for f, kept in frames if kept.dots is not None and kept.inputs_read <= self._trusted
+            f for f, kept in frames if kept.is_ready and kept.inputs_read <= self._trusted
         }
 
     def likely_steps_to(self, frame: int) -> int:
@@ -135,10 +158,10 @@ class Timeline:
 
     def steps_to(self, frame: int) -> int:
         frame = max(frame, 0)
-        if self._is_current(frame) and self._frames[frame].dots is not None:
+        if self._is_current(frame) and self._frames[frame].is_ready:
             return 0
         while True:
-            start = self._frames.last_before(frame)
+            start = self._frames.checkpoint_before(frame)
             if start < 0 or self._is_current(start):
                 return frame - start
 
@@ -150,9 +173,24 @@ class Timeline:
         self._frames.clear()
         self._inputs.clear()
         self._handed_out.cache_clear()
+        self._last_remade = None
         self.memo = Memo()
         self.recheck()
         workspace.release()
+
+    def _remade(self, frame: int, kept: _Frame) -> Dots:
+        if not self._last_remade or self._last_remade[0] is not kept:
+            with _computing:
+                dots = dots_of(Frame(frame, self._input, self.pictures()), kept.state)
+            self._last_remade = kept, dots
+        return self._last_remade[1]
+
+    def _lighten(self, frame: int) -> None:
+        """Once the next frame is there."""
+        if frame % CHECKPOINTS and frame in self._frames and frame - 1 in self._frames:
+            kept = self._frames[frame]
+            if len(kept.state.particles) > MANY and kept.only_flowed_since(self._frames[frame - 1]):
+                self._frames.add(frame, kept.positions_only())
 
     def _check(self, frame: int) -> Iterator[None]:
         """After an edit, reading a long shot's inputs again takes a while."""
@@ -191,7 +229,9 @@ class Timeline:
             except StopIteration as done:
                 if before:
                     self.recent_seconds.append(spent + time.perf_counter() - began)
-                return keep(frame, done.value)
+                if fits := keep(frame, done.value) is not False:
+                    self._lighten(frame - 1)
+                return fits
             spent += time.perf_counter() - began
             yield
         return None  # the frame inputs were changed during a pause: start over

@@ -152,8 +152,8 @@ def _cover(
                 while covering:
                     lane = lowest_bit(covering)
                     covering &= covering - 1
-                    at = np.uintp(item(probes, WIDTH + lane))
-                    needed[at] = min(needed[at], item(gains, lane))
+                    probe = np.uintp(item(probes, WIDTH + lane))
+                    needed[probe] = min(needed[probe], item(gains, lane))
 
 
 @inlined

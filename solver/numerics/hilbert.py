@@ -90,7 +90,7 @@ def _find_keys(
 
 
 @inlined
-def _digit(pair: int, shift: int, digits: Ints) -> int:
+def _digit(pair: int, shift: int, digits: Ints) -> np.uintp:
     return np.uintp((pair & 0xFFFFFFFF) >> shift & len(digits) - 1)
 
 
