@@ -63,7 +63,9 @@ class _Frame(Entry):
             return False
         table, old = self.state.particles, set(map(id, before._state_arrays))
         new = table.position, table.drift, self.dots.radius, self.dots.rgb
-        return id(table.position) not in old and set(map(id, self.arrays())) <= old | set(map(id, new))
+        return id(table.position) not in old and set(map(id, self.arrays())) <= old | set(
+            map(id, new)
+        )
 
     def positions_only(self) -> _Frame:
         assert self.dots is not None
@@ -133,9 +135,7 @@ class Timeline:
     def cached(self) -> set[int]:
         """The frames that are known to be ready. It reads no input, so it is safe while drawing."""
         frames = list(self._frames.items())
-        return {
-            f for f, kept in frames if kept.is_ready and kept.inputs_read <= self._trusted
-        }
+        return {f for f, kept in frames if kept.is_ready and kept.inputs_read <= self._trusted}
 
     def likely_steps_to(self, frame: int) -> int:
         """As `steps_to`, without reading all inputs again. 0 while an edit shows at neither end."""

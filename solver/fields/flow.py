@@ -28,12 +28,12 @@ from ..numerics.resample import B_SPLINE, resized
 from ..numerics.vectors import lengths, scaled, shifted, unit
 from .guide import guide_field
 
-CELL, FINE_CELL = 1.0, 1.6  # typical spacings
+CELL, FINE_CELL, PASSING_CELL = 1.0, 1.6, 2.2  # typical spacings
 FEWEST_CELLS, CELLS_PER_DOT = 200_000, 1.0  # the grid may always have this many, and no more
 BLANK = 2e-3  # of the mean density: paper conducts this little
 FRINGE = 0.4  # of the tone nearby; fainter ink resists, or flow would jet across narrow gaps
 FASTEST = 6.0  # mean speeds; only on paper, or through a bottleneck, would the flow pass that
-TOLERANCE, MOST_CYCLES = 3e-3, 80
+TOLERANCE, MOST_CYCLES = 3e-3, 80  # the first for a `CELL`; a coarser grid is rougher anyway
 SAMPLES = 1024  # places at which the mean speed is measured
 WAVES = 24
 MARGIN = 3  # mean spacings of paper around the ink
@@ -97,6 +97,7 @@ class Flow:
         self.density, self.seed, self.canvas_width = density, seed, whole.size[0]
         self._whole, self._guided = whole, dict[Hashable, Guided | None]()
         self.box = (*corner, *map(float, density.size))
+        self._tolerance = TOLERANCE * (cell / CELL) ** 2
         most = most or max(FEWEST_CELLS, CELLS_PER_DOT * density.dots)
         cell = max(cell * density.typical_spacing * mass**0.25, math.sqrt(density.area / most))
         self.shape = rows, columns = density.shape_for(cell)
@@ -207,7 +208,7 @@ class Flow:
     def _with_curl(self, turning: Floats) -> Work[Floats]:
         poisson = self._poisson
         yield
-        stream = yield from poisson.solving(turning, MOST_CYCLES, TOLERANCE)
+        stream = yield from poisson.solving(turning, MOST_CYCLES, self._tolerance)
         padded = np.pad(stream, 1, "reflect", reflect_type="odd")
         ink = 2 * self.on_corners
         field = np.empty((*stream.shape, 2), np.float32)

@@ -64,7 +64,8 @@ def kernel_table(density: Density, eta: float, levels: int = 0) -> KernelTable:
     finest = 0.98 * eta * density.finest_spacing / SMALLEST_SUPPORT
     tiles: list[Nodes] = []
     leaves = [_grow_tree(density, finest, eta**2 * 2**level, tiles) for level in range(levels + 1)]
-    return KernelTable(np.concatenate(tiles), np.stack(leaves), f32(1 / finest))
+    nodes = np.concatenate(tiles, out=leftovers((sum(map(len, tiles)), TILE_SIZE), np.int16))
+    return KernelTable(nodes, np.stack(leaves), f32(1 / finest))
 
 
 def _grow_tree(density: Density, finest: float, held: float, tiles: list[Nodes]) -> Ints:
@@ -94,7 +95,7 @@ def _grow_tree(density: Density, finest: float, held: float, tiles: list[Nodes])
             needed[rows + below, columns + beside] = True
         slots = np.where(needed, needed.cumsum().reshape(needed.shape) - 1, -1)
         blocks = leftovers((int(needed.sum()) * WIDTH, WIDTH), np.float32)
-        nodes = np.empty((len(rows), TILE_SIZE), np.int16)
+        nodes = leftovers((len(rows), TILE_SIZE), np.int16)
         worth = cell**2 / (density.dot_area * held)
         _fill_tiles(ink, *axes, slots, blocks, places, coarser, worth, nodes, wanted)
         leaves[rows, columns] = (first + np.arange(len(rows))) << DEPTH_BITS | depth

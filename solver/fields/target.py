@@ -9,9 +9,9 @@ from ..image.shading import Swell
 from ..model.response import packing
 from ..model.settings import Settings
 from ..model.work import Work
-from . import flow
 from .coverage import Coverage
 from .far_pressure import FarPressure
+from .flow import CELL, FINE_CELL, PASSING_CELL, Flow
 from .kernel_table import KernelTable, kernel_table
 from .rest_density import RestDensity
 from .shape import Shape
@@ -22,6 +22,7 @@ LOOSEST, CRYSTAL_GRIP = 0.012, 0.85  # a short kernel is stiffer, and would ring
 BRISK = 0.35  # spacings a step, from which even the loosest dots have their full grip
 YIELDING = 0.92  # of an ink's own grip, which it gives up to interlock fully
 ALL_INKS = -1
+DENSE = 60_000  # dots of one ink, from which a changing picture takes the quicker ways
 FINE = 240_000  # dots of one ink: about 3 pixels apart in a frame of 1080p
 READ = ("texture", "texture_range", "interlock", "inks", "levels", "seed")
 
@@ -57,9 +58,13 @@ class Target:
                 yield
 
     @property
+    def is_dense(self) -> bool:
+        return self.density.dots > DENSE and not (self._settings.levels or self.annealing)
+
+    @property
     def is_fine(self) -> bool:
         """Its dots are too fine to tell apart, so fewer steps will do."""
-        return self.density.dots > FINE and not (self._settings.levels or self.annealing)
+        return self.density.dots > FINE and self.is_dense
 
     @property
     def spacing(self) -> float:
@@ -84,9 +89,14 @@ class Target:
         return FarPressure(self.density, self.mass)
 
     @cached_property
-    def flow(self) -> flow.Flow:
-        cell = flow.FINE_CELL if self.is_fine else flow.CELL
-        return flow.Flow(self.density, self._settings.seed, self.mass, cell=cell)
+    def flow(self) -> Flow:
+        cell = FINE_CELL if self.is_fine else CELL
+        return Flow(self.density, self._settings.seed, self.mass, cell=cell)
+
+    @cached_property
+    def passing_flow(self) -> Flow:
+        """For a picture that is shown only once. Births and deaths see to its finer tone."""
+        return Flow(self.density, self._settings.seed, self.mass, cell=PASSING_CELL)
 
     @cached_property
     def swell(self) -> Swell:

@@ -69,6 +69,8 @@ class Density:
 
     def inked_part(self, margin: float) -> tuple[Density, tuple[float, float]]:
         """The box that holds all ink and `margin` pixels around it, and its top left corner."""
+        if self.ink[[0, -1]].any(axis=1).all() and self.ink[:, [0, -1]].any(axis=0).all():
+            return self, (0.0, 0.0)
         pad, spans = math.ceil(margin / self.pixel), []
         for axis in range(2):
             inked = np.flatnonzero(self.ink.max(axis=1 - axis))

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend.jit import f32, kernel
+from ..backend.jit import f32, prange, threaded
+from ..backend.workspace import leftovers
 from ..model.dots import Floats
 from ..model.response import Response, wasted_area
 from ..numerics.filters import blurred
@@ -50,7 +51,8 @@ def shaded(cover: Floats, response: Response) -> Shading:
     area = cover
     if response.exactness:
         table = _area_table(response.exactness)
-        area, darkest = _looked_up(cover.ravel(), table).reshape(cover.shape), float(table[-1])
+        area, darkest = leftovers(cover.shape, np.float32), float(table[-1])
+        _look_up(cover.ravel(), table, area.ravel())
     if not response.sizes_dots:
         return Shading(area, area)
     density = np.minimum(area, f32(response.shadow_cap * darkest))
@@ -103,9 +105,7 @@ def _area_table(exactness: float) -> Floats:
     return (cover + exactness * wasted_area(cover)).astype(np.float32)
 
 
-@kernel
-def _looked_up(cover: Floats, table: Floats) -> Floats:
-    area = np.empty_like(cover)
-    for i in range(len(cover)):
+@threaded
+def _look_up(cover: Floats, table: Floats, area: Floats) -> None:
+    for i in prange(len(cover)):
         area[i] = table[np.uint32(min(max(cover[i], f32(0)), f32(1)) * f32(STEPS) + f32(0.5))]
-    return area

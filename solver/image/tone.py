@@ -8,6 +8,7 @@ import numpy as np
 
 from ..backend.jit import f32, i64, inlined, prange, read_only, threaded
 from ..backend.simd_memory import item
+from ..backend.workspace import leftovers
 from ..model.dots import Floats
 from ..model.inks import LUMINANCE
 from ..model.inputs.picture import Pixels
@@ -65,40 +66,58 @@ def brightness(pixels: Pixels, shrink: int = 1) -> Floats:
 def _greys(pixels: Pixels, exactness: float) -> Pixels:
     """With their alpha. A vivid colour gives more light than the grey of its encoded values."""
     height, width, channels = pixels.shape
-    greys = np.empty((height, width, channels - 2), pixels.dtype)
+    greys = leftovers((height, width, channels - 2), pixels.dtype)
     white = 255.0 if pixels.dtype == np.uint8 else 1.0
-    _to_grey(read_only(pixels), white, exactness, *_curves(), greys)
+    _to_grey(read_only(pixels), white, exactness, *_curves(pixels.dtype == np.uint8), greys)
     return greys
 
 
-@lru_cache(1)
-def _curves() -> tuple[Floats, Floats]:
+@lru_cache(2)
+def _curves(is_bytes: bool) -> tuple[Floats, Floats]:
     """To light, and back from its root, which keeps the shadows' steps fine."""
-    steps = np.linspace(0, 1, GREYS + 1)
-    return to_linear(steps).astype(np.float32), to_display(steps**2).astype(np.float32)
+    values, roots = np.linspace(0, 1, 256 if is_bytes else GREYS + 1), np.linspace(0, 1, GREYS + 1)
+    return to_linear(values).astype(np.float32), to_display(roots**2).astype(np.float32)
 
 
 @threaded
 def _to_grey(
     pixels: Pixels, white: float, exactness: float, light: Floats, back: Floats, greys: Pixels
 ) -> None:
-    unit, rounding = f32(GREYS / white), f32(0.5 if white > 1 else 0)
-    for y in prange(len(pixels)):
-        for x in range(pixels.shape[1]):
-            luma = luminance = f32(0)
+    """In passes along a row, so that the arithmetic between the tables is vectorised."""
+    (height, width, channels), rounding = pixels.shape, f32(0.5 if white > 1 else 0)
+    for y in prange(height):
+        row, out = pixels[y], greys[y]
+        line, roots = np.empty(width, np.float32), np.empty(width, np.uint32)
+        for x in range(width):
+            luminance = f32(0)
             for channel in range(3):
-                value, weight = f32(pixels[y, x, channel]), f32(LUMINANCE[channel])
-                luma += weight * value
-                luminance += weight * light[np.uint32(value * unit + f32(0.5))]
-            grey = back[np.uint32(np.sqrt(luminance) * f32(GREYS) + f32(0.5))] * f32(white)
-            greys[y, x, 0] = luma + f32(exactness) * (grey - luma) + rounding
-            if pixels.shape[2] == 4:
-                greys[y, x, 1] = pixels[y, x, 3]
+                step = _step(item(row, x * channels + channel), white)
+                luminance += f32(LUMINANCE[channel]) * item(light, step)
+            line[x] = luminance
+        for x in range(width):
+            roots[x] = np.int32(np.sqrt(line[x]) * f32(GREYS) + f32(0.5))
+        for x in range(width):
+            grey = item(back, roots[x]) * f32(white)
+            if exactness < 1:
+                luma = f32(0)
+                for channel in range(3):
+                    luma += f32(LUMINANCE[channel]) * f32(item(row, x * channels + channel))
+                grey = luma + f32(exactness) * (grey - luma)
+            out[x, 0] = grey + rounding
+        if channels == 4:
+            for x in range(width):
+                out[x, 1] = row[x, 3]
+
+
+@inlined
+def _step(value: float, white: float) -> int:
+    """A byte is its own step."""
+    return i64(value) if white > 1 else i64(value * f32(GREYS) + f32(0.5))
 
 
 def _ink(pixels: Pixels, table: Floats, shrink: int) -> Floats:
     height, width, channels = pixels.shape
-    ink = np.zeros((-(-height // shrink), -(-width // shrink)), np.float32)
+    ink = leftovers((-(-height // shrink), -(-width // shrink)), np.float32)
     flat = read_only(pixels.reshape(height, -1))
     _accumulate(flat, channels, 1 / 255 if pixels.dtype == np.uint8 else 1.0, table, ink)
     return ink
@@ -121,10 +140,14 @@ def _read_line(row: Pixels, channels: int, scale: float, table: Floats, line: Fl
     unit = scale * GREYS
     red, green, blue = f32(0.2126 * unit), f32(0.7152 * unit), f32(0.0722 * unit)
     to_green, to_blue = (1, 2) if channels > 2 else (0, 0)
-    for x in range(len(line)):
-        at = x * channels
-        grey = red * item(row, at) + green * item(row, at + to_green)
-        line[x] = table[np.uint32(grey + blue * item(row, at + to_blue) + f32(0.5))]
+    if channels < 3 and scale < 1:  # grey bytes, which need no arithmetic
+        for x in range(len(line)):
+            line[x] = item(table, i64(item(row, x * channels)) * (GREYS // 255))
+    else:
+        for x in range(len(line)):
+            at = x * channels
+            grey = red * item(row, at) + green * item(row, at + to_green)
+            line[x] = table[np.uint32(grey + blue * item(row, at + to_blue) + f32(0.5))]
     if channels % 2 == 0:
         for x in range(len(line)):
             line[x] *= f32(item(row, x * channels + channels - 1) * scale)
@@ -152,7 +175,7 @@ def _average_lines(
         )
         for x in range(width):
             summed[x] += share * line[x]
-    column, room = 0, width
+    column, room, ink[cell, 0] = 0, width, 0
     for x in range(width):
         ink[cell, column] += f32(min(wide, room) / width) * summed[x]
         room -= wide

@@ -10,6 +10,7 @@ import numpy as np
 from ..backend.jit import f32, i64, inlined, prange, threaded
 from ..backend.simd import WIDTH, spread
 from ..backend.simd_memory import item, load, store
+from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints
 
 # Filters, by their variance in cells squared. A negative one cancels a blur that comes later.
@@ -77,7 +78,7 @@ def resampled(
         width = max(cell, 1.0) if variance == TENT else cell
         axes.append(weights(pixels, origins, cell, width, variance))
     down, across = axes
-    out = np.empty((len(down.first) * WIDTH, len(across.first) * WIDTH), np.float32)
+    out = leftovers((len(down.first) * WIDTH, len(across.first) * WIDTH), np.float32)
     _filter_all(grid, *down, *across, out)
     return np.ascontiguousarray(out[: shape[0], : shape[1]])
 

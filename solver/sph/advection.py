@@ -16,7 +16,7 @@ from ..model.particles import Particles, Shares
 from ..model.work import Work
 from ..numerics.vectors import shifted
 from . import wcsph
-from .relax import FINE_FLOWING, FLOWING, MENDING, Advection, relax, relax_classic
+from .relax import FINE_FLOWING, FLOWING, MENDING, QUICK_MENDING, Advection, relax, relax_classic
 from .rows import Lining
 
 STEPS = 4, 24  # in a frame: the fewest, and the most
@@ -61,13 +61,14 @@ def advection_for(
     if not travel or not target.density.dots:
         return None
     guided, share = _guided(target, inputs), inputs.settings.flow_guided
+    flow = target.passing_flow if once and target.is_dense and not guided else target.flow
     if guided and share == 1:
         field, travel = guided.circulating, travel * (1 - guided.streams)
     else:
-        field = yield from target.flow.velocity(blend_for(inputs.settings, phase), once)
+        field = yield from flow.velocity(blend_for(inputs.settings, phase), once)
         if guided:
             field = field * f32(1 - share) + guided.circulating * f32(share * (1 - guided.streams))
-    return Advection(field, target.flow.box, travel) if travel else None
+    return Advection(field, flow.box, travel) if travel else None
 
 
 def stream_of(target: Target, inputs: FrameInput) -> Advection | None:
@@ -153,6 +154,8 @@ def advect_and_relax(
     is_fine = target.is_fine and not (mending or lining)
     fine_steps = min(round(crowding**2), STEPS[0] - 1) * is_fine
     gains = FINE_FLOWING if is_fine else MENDING if mending else FLOWING
+    if mending and target.is_dense and not lining:
+        gains, mending = QUICK_MENDING, math.ceil(mending / 2)
     for some, steps in rounds_of(travel, mending, fine_steps):
         part = advection._replace(travel=advection.travel * some / steps) if advection else None
         particles = yield from relax(particles, target, [gains] * some, mobility, part, lining)

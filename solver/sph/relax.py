@@ -26,6 +26,7 @@ ANNEALING = Gains(near=0.14, far=1.0, momentum=0.8)
 POLISHING = Gains(near=0.025, far=1.4, momentum=0.77, stiffness=12.0)
 FLOWING = Gains(near=0.13, far=1.2, momentum=0.67)
 MENDING = Gains(near=0.12, far=1.2, momentum=0.55)  # after a jolt, more momentum would ring
+QUICK_MENDING = Gains(near=0.21, far=0.0, momentum=0.55, correction=1.1)  # in half the steps
 # For dots too fine to tell apart: a quarter of the steps, for a packing that is a little less even.
 FINE_ANNEALING = Gains(near=0.16, far=0.0, momentum=0.7, correction=1.0)
 FINE_ROUNDS = 3, 7, 11
@@ -36,7 +37,7 @@ POLISHING_STEPS = 16
 CLASSIC_SETTLING_STEPS = 100
 RELIST_TRAVEL = 3.0  # spacings of flow, after which its shear has outdated the neighbour lists
 LISTED = 0.92  # of the support, in flow; a dot beyond that hardly pushes
-FINE_REACH = 2.1  # spacings; likewise, where a list serves a single step or few
+FINE_REACH = 2.1  # spacings; likewise, where a list serves a single step
 JOLT = 0.1  # spacings of flow a step, which unsettle dots as births and deaths do
 STRAY_REACH = 4  # mean spacings
 
@@ -105,7 +106,7 @@ def relax(
     blocks = _laid_out(particles, target, mobility, advection)
     travel = abs(advection.travel) / target.spacing if advection else 0.0
     lifetime = math.ceil(len(steps) / max(math.ceil(travel / RELIST_TRAVEL), 1))
-    share = LISTED if advection else 1.0
+    share = min(LISTED if advection else 1.0, FINE_REACH / target.eta if len(steps) == 1 else 1.0)
     mass = blocks.rows[MASS, : len(particles)]
     wanted = target.far.wanted(mass.sum())
     for step, gains in enumerate(steps):
@@ -114,7 +115,7 @@ def relax(
         pressure.read_ink(blocks, target.table)
         if step % lifetime == 0:
             yield
-            near = blocks.neighbours(min(share, FINE_REACH / target.eta) if gains.touch else share)
+            near = blocks.neighbours(share)
         if gains.stiffness:
             pressure.tait(blocks, near, target.eta, gains.stiffness)
         if lining and (due := steps_due(step, len(steps)) if advection else 1):
@@ -133,9 +134,9 @@ def relax(
 
 def gripped(gains: Gains, target: Target, travel: float) -> Gains:
     """For the target's texture, in a step that flows that many spacings."""
-    softer = (target.eta / USUAL) ** 3 if gains.touch else 1  # a short kernel is stiff already
+    softer = (target.eta / USUAL) ** 3 if gains.correction else 1  # a short kernel is stiff already
     return gains._replace(
-        near=gains.near * softer * target.grip(travel + JOLT * (gains is MENDING))
+        near=gains.near * softer * target.grip(travel + JOLT * (gains in (MENDING, QUICK_MENDING)))
     )
 
 
