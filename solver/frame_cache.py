@@ -119,8 +119,12 @@ class Shelf(Generic[E]):
         last, so that any frame is only a few steps from one.
         """
         choices = []
-        for frame in self._entries:
-            if distance := abs(frame - self._playhead):
+        for frame, entry in self._entries.items():
+            if not (distance := abs(frame - self._playhead)):
+                continue
+            if not entry.is_checkpoint:
+                choices.append((distance + 0.5, frame, True))
+            else:
                 roundness = frame & -frame if frame else 2**40
                 choices.append((distance + 0.5, frame, False))
                 choices.append((min(distance, NEAR * distance**0.5 / roundness), frame, True))

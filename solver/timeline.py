@@ -8,10 +8,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-
-import numpy as np
+from dataclasses import replace
+from functools import lru_cache
 
 from . import precompile
 from .animation.attributes import dots_of
@@ -23,7 +21,7 @@ from .backend.threads import hold_across_forks
 from .fields.frame import Frame
 from .fields.picture_cache import PictureCache
 from .frame_cache import Budget as Budget
-from .frame_cache import Entry
+from .kept_frame import KeptFrame
 from .model.dots import Dots
 from .model.inputs.frame_input import FrameInput, InputAt
 from .model.inputs.relevance import without_idle_settings
@@ -31,50 +29,9 @@ from .model.settings import SPECS
 from .model.work import Work
 
 FIXED = tuple(name for name, spec in SPECS.items() if not spec.keyable)
-# In plain flow of this many dots, only each eighth frame is kept whole. The others take a third of
-# the memory, and so of the time in which the system finds fresh pages.
-MANY, CHECKPOINTS = 200_000, 8
 
 _computing = threading.RLock()  # a render's thread and the interface's may both ask for frames
 hold_across_forks(_computing)
-
-
-@dataclass(eq=False)
-class _Frame(Entry):
-    state: State
-    dots: Dots | None  # dropped first when memory is short; the state is then a checkpoint
-    inputs_read: int  # the frame depends on this many frame inputs
-    is_checkpoint: bool = True  # if not, the state only serves to make the dots again
-
-    @property
-    def is_ready(self) -> bool:
-        return self.dots is not None or not self.is_checkpoint
-
-    def arrays(self) -> list[np.ndarray]:
-        return self._state_arrays + (self.dots.arrays() if self.dots is not None else [])
-
-    def slim(self) -> list[np.ndarray]:
-        dots, self.dots = self.dots, None
-        return dots.arrays() if dots is not None else []
-
-    def only_flowed_since(self, before: _Frame) -> bool:
-        """Then its positions alone are dear: sizes and colours are quickly read off the picture."""
-        if self.dots is None or self.state.shown != before.state.shown:
-            return False
-        table, old = self.state.particles, set(map(id, before._state_arrays))
-        new = table.position, table.drift, self.dots.radius, self.dots.rgb
-        return id(table.position) not in old and set(map(id, self.arrays())) <= old | set(
-            map(id, new)
-        )
-
-    def positions_only(self) -> _Frame:
-        assert self.dots is not None
-        table = self.state.particles.but(drift=None, earlier=self.dots.earlier)
-        return _Frame(self.state.but(particles=table), None, self.inputs_read, False)
-
-    @cached_property
-    def _state_arrays(self) -> list[np.ndarray]:
-        return self.state.arrays()
 
 
 def stepped(
@@ -94,13 +51,13 @@ class Timeline:
         precompile.begin()
         self._input_at, self._inputs = input_at, list[FrameInput]()
         self._trusted = self._edition = 0
-        self._frames = budget.shelf(_Frame)
+        self._frames = budget.shelf(KeptFrame)
         self.memo = memo or Memo()
         self._last_given: FrameInput | None = None
         self.recent_seconds = deque[float](maxlen=5)  # that frames after the first have taken
         # A copy, so that what its user unpacks stays out of the cache; the same one while it lasts.
         self._handed_out = lru_cache(1)(copy)
-        self._last_remade: tuple[_Frame, Dots] | None = None
+        self._last_remade: tuple[KeptFrame, Dots] | None = None
 
     def dots(self, frame: int) -> Dots:
         """Frame 0 is settled. Before it, its dots wait at rest."""
@@ -178,8 +135,9 @@ class Timeline:
         self.recheck()
         workspace.release()
 
-    def _remade(self, frame: int, kept: _Frame) -> Dots:
+    def _remade(self, frame: int, kept: KeptFrame) -> Dots:
         if not self._last_remade or self._last_remade[0] is not kept:
+            assert kept.state
             with _computing:
                 dots = dots_of(Frame(frame, self._input, self.pictures()), kept.state)
             self._last_remade = kept, dots
@@ -187,10 +145,8 @@ class Timeline:
 
     def _lighten(self, frame: int) -> None:
         """Once the next frame is there."""
-        if frame % CHECKPOINTS and frame in self._frames and frame - 1 in self._frames:
-            kept = self._frames[frame]
-            if len(kept.state.particles) > MANY and kept.only_flowed_since(self._frames[frame - 1]):
-                self._frames.add(frame, kept.positions_only())
+        if frame in self._frames and frame - 1 in self._frames:
+            self._frames.add(frame, self._frames[frame].lightened(frame, self._frames[frame - 1]))
 
     def _check(self, frame: int) -> Iterator[None]:
         """After an edit, reading a long shot's inputs again takes a while."""
@@ -204,7 +160,7 @@ class Timeline:
         return frame in self._frames
 
     def _compute(
-        self, frame: int, keep: Callable[[int, _Frame], bool | None], step: Stepper
+        self, frame: int, keep: Callable[[int, KeptFrame], bool | None], step: Stepper
     ) -> Work[bool | None]:
         before = self._frames[frame - 1] if frame else None
         read, edition = before.inputs_read if before else 1, self._edition
@@ -214,11 +170,11 @@ class Timeline:
             read = max(read, index + 1)
             return self._input(index)
 
-        def compute() -> Work[_Frame]:
+        def compute() -> Work[KeptFrame]:
             state, dots = yield from step(
                 frame, input_at, before.state if before else None, self.memo
             )
-            return _Frame(state, dots, read)
+            return KeptFrame(state, dots, read)
 
         slices, spent = compute(), 0.0
         while edition == self._edition:

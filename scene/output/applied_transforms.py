@@ -86,12 +86,12 @@ def _move_of_empty_mesh(
 
 def _move_of_vertices(obj: Object, shift: Matrix) -> Matrix | None:
     mesh = obj.data
-    before = np.array(mesh.get(ownership.LANDMARKS, ())).reshape(-1, 3)
-    after = ownership.landmarks(mesh)
-    if len(mesh.vertices) != mesh[ownership.COUNT] or before.shape != after.shape:
+    stamped, found = list(mesh.get(ownership.LANDMARKS, ())), ownership.landmarks(mesh)
+    if stamped == found or len(mesh.vertices) != mesh[ownership.COUNT]:
         return None
-    if (before == after).all() or ownership.foreign_content(obj):
+    if len(stamped) != len(found) or ownership.foreign_content(obj):
         return None
+    before, after = np.reshape(stamped, (-1, 3)), np.reshape(found, (-1, 3))
     points = np.c_[before, np.ones(len(before))]
     reach = np.abs([*before, *after, _pose(obj).translation]).max(initial=1)
 

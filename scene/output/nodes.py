@@ -168,7 +168,8 @@ def modifier_with(obj: Object, group: Callable[[], Any]) -> Any:
 def input_slot(modifier: Any, name: str) -> tuple[Any, str] | None:
     """Where a modifier keeps one input, as `UILayout.prop` takes it. Blender 5.2 moved them."""
     items = modifier.node_group.interface.items_tree
-    for item in items[max(items.find(name), 0) :]:  # an output or a panel may share the name
+    for index in range(max(items.find(name), 0), len(items)):
+        item = items[index]  # an output or a panel may share the name
         if item.name == name and item.item_type == "SOCKET" and item.in_out == "INPUT":
             if hasattr(modifier, "properties"):
                 return getattr(modifier.properties.inputs, item.identifier), "value"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import bmesh
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
-from numpy.typing import NDArray
 
 from ...solver.model import attributes
 from ...solver.model.errors import StippleError
@@ -55,14 +55,19 @@ def new_mesh(name: str) -> Mesh:
 def stamp(mesh: Mesh, written: Mesh | None = None) -> None:
     """Records that all the mesh holds is the add-on's. `written` holds the same, if it can't."""
     written = written or mesh
-    mesh[COUNT], mesh[LANDMARKS] = len(written.vertices), landmarks(written).ravel().tolist()
+    mesh[COUNT], mesh[LANDMARKS] = len(written.vertices), landmarks(written)
     mesh[EDITED] = mesh.is_editmode
 
 
-def landmarks(mesh: Mesh) -> NDArray[np.float64]:
+def landmarks(mesh: Mesh) -> list[float]:
+    """The coordinates of a few vertices, in a row."""
     vertices = mesh.vertices
-    indices = np.linspace(0, len(vertices) - 1, min(len(vertices), LANDMARK_COUNT), dtype=int)
-    return np.array([vertices[index].co[:] for index in indices.tolist()]).reshape(-1, 3)
+    return [value for index in _spread_over(len(vertices)) for value in vertices[index].co[:]]
+
+
+@lru_cache(8)
+def _spread_over(count: int) -> list[int]:
+    return np.linspace(0, count - 1, min(count, LANDMARK_COUNT), dtype=int).tolist()
 
 
 def check(obj: Object) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +92,7 @@ def _to_grey(
         for x in range(width):
             luminance = f32(0)
             for channel in range(3):
-                step = _step(item(row, x * channels + channel), white)
+                step = _step(item(row, x * channels + channel))
                 luminance += f32(LUMINANCE[channel]) * item(light, step)
             line[x] = luminance
         for x in range(width):
@@ -110,9 +111,11 @@ def _to_grey(
 
 
 @inlined
-def _step(value: float, white: float) -> int:
+def _step(value: Any) -> int:
     """A byte is its own step."""
-    return i64(value) if white > 1 else i64(value * f32(GREYS) + f32(0.5))
+    if isinstance(value, np.uint8):
+        return i64(value)
+    return i64(value * f32(GREYS) + f32(0.5))
 
 
 def _ink(pixels: Pixels, table: Floats, shrink: int) -> Floats:

@@ -16,7 +16,7 @@ WORST_NOISE = 3 / 255  # of a pixel; a picture that changes by more everywhere r
 FAINTEST = 0.1 / 255
 WIDE_BLUR, WIDE_GAIN = 12, 3.0  # passes, and how much of the noise they remove
 CLEARLY = 5  # times as many cells must speak for a pan as against it
-COARSEST = 6  # cells
+COARSEST, FINEST = 6, 30_000  # cells along a side, and in all; a finer grid would add little
 FLATNESS = 1e-4  # squared slope of ink, in full ink a cell, below which motion can't be seen
 EXPLAINED = 0.4  # motion must leave less than this share of the squared difference
 MILD, DISTORTION = 0.15, 0.3  # strain that is free, and the error that more counts as, in ink
@@ -81,6 +81,8 @@ def _coarse_to_fine(last: Floats, now: Floats) -> tuple[Floats, Floats]:
     else:
         coarse = _coarse_to_fine(*(blurred(grid, 2)[::2, ::2].copy() for grid in (last, now)))
         u, v = (2 * blurred(c.repeat(2, 0).repeat(2, 1)[:rows, :columns], 2) for c in coarse)
+    if now.size > FINEST:
+        return u, v
     along_y, along_x = _gradient(now)
     xx, xy, yy = (
         blurred(a * b, 5) for a, b in ((along_x,) * 2, (along_x, along_y), (along_y,) * 2)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend.jit import f32, i64, inlined, prange, threaded
-from ..backend.simd import WIDTH, spread
+from ..backend.simd import WIDTH, bits, lowest_bit, magnitude, spread
 from ..backend.simd_memory import item, load, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints
@@ -102,21 +102,24 @@ def filter_block(
     for node in range(WIDTH):
         store(out, corner + node * stride, spread(0))
     last = len(down) - 1
-    for row in range(0, len(down), 2):  # two rows at once hide the latency of their sums
-        paired = row < last
-        upper = (top + row) * grid.shape[1] + left
-        lower = upper + grid.shape[1] * paired
-        a = b = spread(0)
+    for row in range(0, len(down), 4):  # four rows at once hide the latency of their sums
+        rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        start, a = top * grid.shape[1] + left, spread(0)
+        b = c = d = a
         for column in range(len(across)):
             weight = load(across, column * WIDTH)
-            a += weight * item(grid, upper + column)
-            b += weight * item(grid, lower + column)
-        b *= f32(paired)
-        for node in range(WIDTH):
-            at = corner + node * stride
-            first, second = (
-                item(down, row * WIDTH + node),
-                item(down, (row + paired) * WIDTH + node),
-            )
-            if first or second:
-                store(out, at, load(out, at) + a * first + b * second)
+            a += weight * item(grid, start + rows[0] * grid.shape[1] + column)
+            b += weight * item(grid, start + rows[1] * grid.shape[1] + column)
+            c += weight * item(grid, start + rows[2] * grid.shape[1] + column)
+            d += weight * item(grid, start + rows[3] * grid.shape[1] + column)
+        b, c, d = b * f32(row < last), c * f32(row + 1 < last), d * f32(row + 2 < last)
+        shares = magnitude(load(down, row * WIDTH))
+        for k in range(1, 4):
+            shares += magnitude(load(down, rows[k] * WIDTH))
+        nodes = bits(shares > 0)
+        while nodes:
+            node = lowest_bit(nodes)
+            nodes &= nodes - 1
+            total = a * item(down, row * WIDTH + node) + b * item(down, rows[1] * WIDTH + node)
+            total += c * item(down, rows[2] * WIDTH + node) + d * item(down, rows[3] * WIDTH + node)
+            store(out, corner + node * stride, load(out, corner + node * stride) + total)
