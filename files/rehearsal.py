@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from ..solver.fields.target import DENSE
 from ..solver.model.dots import Dots
 from ..solver.model.errors import StippleWarning
 from ..solver.model.inputs.force import Force
@@ -65,6 +66,7 @@ def _shots() -> Iterator[tuple[Any, dict[str, Any]]]:
     yield photo, {"forces": gusts, "obstacles": disc}
     yield photo, RELEASE | {"forces": gusts, "obstacles": disc, "levels": 2, "outline": True}
     yield Footage([_photo(shift) for shift in (0, 1, 2, 3, 24)]), {"matte": other}
+    yield photo, {"count": DENSE + COUNT, "gamma": {FRAMES - 1: 1, FRAMES: 0.9}, "flow_speed": 0}
     yield Footage([_photo(k) for k in range(3)], motion=np.full((3, SIDE, SIDE, 2), -1.0)), {}
     yield photo, {"hold": 0, "obstacles": lambda frame: cut_out[:, frame : 40 + frame]}
     yield photo, {"hold": 0, "obstacles": lambda f: (disc, Region.box(9, 20, 30, 40))[f % 2]}

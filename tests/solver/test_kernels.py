@@ -10,6 +10,8 @@ from scipy.sparse.linalg import spsolve
 from scipy.spatial.distance import cdist
 
 import flowing_stipple as fs
+from flowing_stipple.solver.backend.jit import read_only
+from flowing_stipple.solver.fields import coverage
 from flowing_stipple.solver.fields.flow import Flow, blend_for
 from flowing_stipple.solver.fields.kernel_table import kernel_table
 from flowing_stipple.solver.fields.rest_density import RestDensity
@@ -18,7 +20,7 @@ from flowing_stipple.solver.image.tone import ink_of
 from flowing_stipple.solver.model.particles import Particles
 from flowing_stipple.solver.model.settings import Settings
 from flowing_stipple.solver.model.work import finished
-from flowing_stipple.solver.numerics.grids import splat_rows
+from flowing_stipple.solver.numerics.grids import slopes, splat_rows
 from flowing_stipple.solver.numerics.hilbert import curve_order
 from flowing_stipple.solver.numerics.matching import matching
 from flowing_stipple.solver.numerics.multigrid import Poisson
@@ -27,7 +29,7 @@ from flowing_stipple.solver.numerics.seeding import seeded
 from flowing_stipple.solver.sph import blocks as row
 from flowing_stipple.solver.sph import pressure, wcsph
 from flowing_stipple.solver.sph.blocks import Blocks
-from flowing_stipple.solver.sph.free_pressure import NO_FAR
+from flowing_stipple.solver.sph.pressure import NO_FAR
 from tests import pictures
 
 SIZE = (90, 60)
@@ -174,6 +176,28 @@ def test_a_splat_is_a_mirrored_cubic_b_spline(seed, rows, columns):
     assert np.allclose(
         splat_rows(particles.position, particles.mass, SIZE, (rows, columns)), expected, atol=1e-4
     )
+
+
+@given(seeds, st.integers(1, 9), st.integers(1, 9))
+def test_slopes_are_mean_differences_with_a_mirrored_border(seed, rows, columns):
+    cells = np.random.default_rng(seed).random((rows, columns), np.float32)
+    padded = np.pad(cells, 1, "edge")
+    across, down = np.diff(padded, axis=1), np.diff(padded, axis=0)
+    expected = np.dstack([across[1:] + across[:-1], 1.5 * (down[:, 1:] + down[:, :-1])])
+    assert np.allclose(slopes(cells, 2, 3), expected, atol=1e-5)
+
+
+@given(seeds, st.integers(1, 200), st.floats(0.1, 30), st.integers(1, 3))
+def test_probes_find_the_gain_at_which_a_dot_first_covers_them(seed, count, unit, parts):
+    position, rng = scattered(count, seed).position, np.random.default_rng(seed)
+    mass, bands = rng.uniform(0.2, 2, count).astype(np.float32), np.zeros((20, 30), np.uint8)
+    needed, counts = np.empty((parts, 600), np.float32), np.zeros((parts, 1, 201), np.int32)
+    dots = map(read_only, (position, mass))
+    coverage._probe(*dots, np.float32(unit), tuple(np.float32(SIZE)), bands, needed, counts)
+    probes = 3 * (np.indices(bands.shape)[::-1].reshape(2, -1).T + 0.5)
+    expected = (cdist(probes, position) ** 2 / (mass * unit)).min(axis=1).clip(0, coverage.MOST)
+    assert np.allclose(needed.min(axis=0), expected, atol=1e-3)
+    assert counts.sum() == pytest.approx((expected > coverage.LEAST).sum(), abs=1)
 
 
 def test_a_splat_in_many_strips_is_the_same(monkeypatch):

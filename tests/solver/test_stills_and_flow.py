@@ -154,11 +154,3 @@ def test_a_mask_can_limit_the_flow():
     dots = fs.Simulation(PHOTO, count=4000, mask=mask, mask_limits="flow").frame(20)
     speed, x = np.linalg.norm(dots.velocity, axis=1), dots.position[:, 0]
     assert speed[x < 80].mean() > 4 and not speed[x > 115].any()
-
-
-def test_dots_too_fine_to_tell_apart_stay_even_in_fewer_steps():
-    pixels = pictures.photo(512, 512)
-    simulation = fs.Simulation(pixels, count=250_000, tone_response="open")
-    frames = [simulation.frame(frame) for frame in range(13, 17)]
-    scores = scored(pixels, frames[-1])
-    assert scores["tone1"] < 0.55 and scores["gap"] > 0.86 and jitter(frames) < 0.1

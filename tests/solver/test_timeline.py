@@ -95,10 +95,11 @@ def test_the_thread_count_changes_no_bit():
 import hashlib, numba
 from tools.checkout import make_importable
 make_importable()
-from tests.solver.test_timeline import SHOTS, simulation
+from tests.solver.test_timeline import SHOTS, fs, pictures, simulation
 for threads in (1, 3):
     numba.set_num_threads(threads)
     arrays = [a for name in SHOTS for a in simulation(name).frame(11).arrays()]
+    arrays += fs.Simulation(pictures.photo(), count=250_000).frame(2).arrays()  # shares its grids
     print(hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest())
 """
     environment = os.environ | {"NUMBA_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"}
