@@ -43,6 +43,8 @@ def test_the_extension_and_the_package_agree():
         for name in ("blender_manifest.toml", "pyproject.toml")
     )
     assert manifest["version"] == project["project"]["version"]
+    newest = (ROOT / "CHANGELOG.md").read_text().split("\n## ")[1].split()[0]
+    assert newest == manifest["version"]
     inits = (init for top in ROOT.glob("*/__init__.py") for init in top.parent.rglob("__init__.py"))
     folders = {
         ".".join(("flowing_stipple", *init.parent.relative_to(ROOT).parts)) for init in inits
