@@ -9,8 +9,9 @@ from bpy.types import Context, Event, Image, Object, OperatorFileListElement
 
 from ..scene.data import morph_keys, text_layout
 from ..scene.data.model_slots import MODEL_TYPES
-from ..scene.data.properties import LETTERING_TYPES, is_stipple
+from ..scene.data.properties import LETTERING_TYPES
 from ..scene.data.property_kinds import setting_property
+from ..scene.data.stipple import is_stipple
 from ..scene.inputs.footage import is_footage
 from ..scene.playback import live
 from ..scene.setup.create import all_or_nothing, load_image, new_stipple

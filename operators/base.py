@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Object, Operator, SpaceView3D
 
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from ..scene.playback import compiling, live, main_loop
 from ..scene.playback.status import COMPILING, cause_of
 from ..solver.backend import kernel_cache

@@ -7,7 +7,7 @@ from bpy.types import Context, Operator
 from ..files.look.options import OPTIONS
 from ..files.look.presets import SUBFOLDER
 from ..scene.data import style
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from ..scene.output.look import read_look, update_nodes
 from ..scene.output.nodes import set_input
 from ..scene.playback.player import player_of

@@ -3,7 +3,7 @@
 from bpy.types import Context
 
 from ..scene.data.model_slots import MODEL_TYPES
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from ..scene.setup.cinema import add_camera_move, add_glow
 from ..scene.setup.glass import pour
 from ..scene.setup.moves import blow_away, gather_in, keep_still

@@ -5,7 +5,7 @@ from itertools import islice
 from bpy.types import Context
 
 from ..operators.edit import FRAMES
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from . import look, motion, output, packing, reveal, source
 from .menus import draw_add_entries
 from .section import Sidebar, draw_settings, flat_only

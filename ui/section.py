@@ -7,7 +7,7 @@ from bpy.types import Context, Panel
 
 from ..operators.add import TAB
 from ..scene.data.model_slots import models_of
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from ..solver.model.inputs.on_mesh import APPLY
 from ..solver.model.settings import SPECS
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Panel
 
-from ..scene.data.properties import is_stipple
+from ..scene.data.stipple import is_stipple
 from ..scene.inputs import passes
 from ..scene.output.ownership import foreign_content
 from ..scene.playback import baked

@@ -12,7 +12,7 @@ from ..output import ownership
 from ..output.dot_nodes import dots_group, expose_velocity
 from ..output.materials import add_velocity_output, color_group
 from ..output.nodes import ROLE, VERSION, modifier_with
-from .properties import FORMAT_VERSION, has_stipple_nodes, write_settings
+from .stipple import FORMAT_VERSION, has_stipple_nodes, write_settings
 
 
 def upgrade_all() -> None:

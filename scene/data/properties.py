@@ -3,7 +3,6 @@
 Annotations here are evaluated, since Blender reads properties from them.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import bpy
@@ -19,21 +18,15 @@ from bpy.props import (
 )
 from bpy.types import Collection, Image, Object, PropertyGroup, Scene
 
-from ...solver.model.errors import StippleError
 from ...solver.model.inputs.placement import FITS, MAX_OFFSET, MAX_SIDE, SCALES
-from ...solver.model.settings import SPECS, checked
+from ...solver.model.settings import SPECS
 from ..output.inks import match_material, match_paper
-from ..output.nodes import ROLE
-from ..output.ownership import foreign_content
 from . import dot_size, model_slots, morph_keys, text_layout
 from .property_kinds import OVERRIDABLE, StippleInk, fixed, list_of, setting_property, touch
+from .stipple import is_stipple
 
-# Raise this when stored data changes its meaning, and convert older files in migration.py.
-FORMAT_VERSION = 2
 LETTERING_TYPES = ("FONT", "CURVE")
 IDENTITY = [[float(row == column) for row in range(4)] for column in range(4)]
-DOT_READERS = ("dots_group", "parts_group", "bake_group")
-KEYABLE = tuple(name for name, spec in SPECS.items() if spec.keyable)
 # The property that holds each of a frame input's other pictures
 PICTURE_SLOTS = {
     "mask": "mask_image",
@@ -291,75 +284,6 @@ StippleProperties.__annotations__ = StippleProperties.__annotations__ | {
     for name in SPECS
 }
 CLASSES = (StippleInk, StippleMorphTarget, StippleProperties)
-
-
-def is_stipple(obj: Object | None) -> bool:
-    # Merely reading the property group would store one on the object.
-    return (
-        obj is not None
-        and obj.type == "MESH"
-        and obj.is_property_set("flowing_stipple")
-        and obj.flowing_stipple.format_version > 0
-        and (has_stipple_nodes(obj) or not _was_converted(obj))
-    )
-
-
-def has_stipple_nodes(obj: Object) -> bool:
-    """Whether a modifier runs a group that reads dots, by itself or within the user's own."""
-    trees = [getattr(modifier, "node_group", None) for modifier in obj.modifiers]
-    readers = [tree for tree in bpy.data.node_groups if tree.get(ROLE) in DOT_READERS]
-    return any(tree.contains_tree(reader) for tree in trees if tree for reader in readers)
-
-
-def _was_converted(obj: Object) -> bool:
-    """Its look was applied, and is the user's to keep."""
-    if obj.flowing_stipple.format_version == 1:  # until it is upgraded
-        return bool(obj.data.edges)
-    return foreign_content(obj) is not None
-
-
-def stipples() -> list[Object]:
-    return [obj for obj in bpy.data.objects if is_stipple(obj)]
-
-
-def check_format(obj: Object) -> None:
-    if obj.flowing_stipple.format_version > FORMAT_VERSION:
-        raise StippleError("This stipple was saved by a newer Flowing Stipple. Update the add-on")
-
-
-def initialise(obj: Object) -> None:
-    """Stores every value, so that a later change of a default leaves this stipple as it is."""
-    props = obj.flowing_stipple
-    for prop in props.bl_rna.properties:
-        derived = prop.identifier in SPECS or prop.identifier in ("leaves", "model_shown")
-        if prop.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") and not derived:
-            setattr(props, prop.identifier, getattr(props, prop.identifier))
-    write_settings(obj, {name: spec.default for name, spec in SPECS.items()})
-    props.format_version = FORMAT_VERSION
-
-
-def write_settings(obj: Object, settings: Mapping[str, Any]) -> None:
-    props = obj.flowing_stipple
-    for name, value in {name: checked(name, value) for name, value in settings.items()}.items():
-        if name == "palette":
-            props.palette.clear()
-            for color in value:
-                props.palette.add().color = color
-        else:
-            setattr(props, name, value)
-
-
-def fixed_settings(obj: Object) -> dict[str, Any]:
-    """The settings that take no keyframes."""
-    props = obj.flowing_stipple
-    values = {name: getattr(props, name) for name in SPECS if name not in KEYABLE}
-    palette = tuple(tuple(ink.color) for ink in props.palette)
-    return values | {"palette": palette, "paper": tuple(props.paper)}
-
-
-def keyable_settings(obj: Object) -> dict[str, Any]:
-    props = obj.flowing_stipple
-    return {name: getattr(props, name) for name in KEYABLE}
 
 
 def register() -> None:

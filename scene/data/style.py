@@ -21,7 +21,7 @@ from ..output.look import display_color, read_look, update_nodes, write_look
 from ..output.nodes import ROLE, get_input, modifier_with, set_input
 from .clock import Clock
 from .dot_size import usual_size
-from .properties import fixed_settings, is_stipple, keyable_settings, write_settings
+from .stipple import fixed_settings, is_stipple, keyable_settings, write_settings
 from .text_layout import is_text
 
 

@@ -20,7 +20,7 @@ from ...solver.model.inputs.mesh import Array, Lamp, Model, affine, check_triang
 from ...solver.model.inputs.sources import Clip
 from .. import canvas, hidden
 from ..data.model_slots import MODEL_TYPES, is_lit
-from ..data.properties import is_stipple
+from ..data.stipple import is_stipple
 from .effectors import vertex_positions
 from .probe import GEOMETRY, TRANSFORM, Watch
 

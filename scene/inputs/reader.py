@@ -19,7 +19,8 @@ from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
 from ..data.model_slots import models_of
-from ..data.properties import PICTURE_SLOTS, check_format, fixed_settings, keyable_settings
+from ..data.properties import PICTURE_SLOTS
+from ..data.stipple import check_format, fixed_settings, keyable_settings
 from .effectors import Effectors
 from .footage import ImageFootage, is_footage
 from .images import Stills

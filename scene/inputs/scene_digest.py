@@ -18,7 +18,7 @@ from bpy.types import ID, Scene
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ..canvas import aspect_of
-from ..data.properties import is_stipple
+from ..data.stipple import is_stipple
 
 OF_SCENE = (
     *("collection", "world", "animation_data", "rigidbody_world", "gravity", "cycles", "eevee"),

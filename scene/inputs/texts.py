@@ -16,7 +16,7 @@ from ...solver.model.inputs.picture import Picture
 from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
-from ..data.properties import is_stipple
+from ..data.stipple import is_stipple
 from .images import Stills
 from .text import TextShape, check_filled, transformed, triangles_of
 

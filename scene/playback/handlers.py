@@ -16,7 +16,7 @@ from bpy.types import Depsgraph, Mesh, Object, Scene
 from ...solver.backend import kernel_cache
 from .. import hidden
 from ..data.migration import upgrade_all
-from ..data.properties import stipples
+from ..data.stipple import stipples
 from ..inputs import passes
 from ..inputs.probe import Probe
 from ..output import applied_transforms

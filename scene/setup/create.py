@@ -13,7 +13,8 @@ from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ...files.read.pictures import is_clip
 from ...solver.model.errors import StippleError
-from ..data import model_slots, properties
+from ..data import model_slots
+from ..data.stipple import initialise, write_settings
 from ..output.dot_nodes import dots_group
 from ..output.inks import match_material
 from ..output.ownership import new_mesh
@@ -32,8 +33,8 @@ def new_stipple(
     obj = bpy.data.objects.new(name, new_mesh(name))
     modifier = obj.modifiers.new("Stipple Dots", "NODES")
     modifier.node_group = dots_group()
-    properties.initialise(obj)
-    properties.write_settings(obj, settings)
+    initialise(obj)
+    write_settings(obj, settings)
     props = obj.flowing_stipple
     props.frame_start = props.footage_start = scene.frame_start
     if isinstance(source, Image):

@@ -13,7 +13,7 @@ from ...solver.model.errors import StippleError
 from .. import canvas
 from ..data.clock import Clock
 from ..data.model_slots import models_of
-from ..data.properties import write_settings
+from ..data.stipple import write_settings
 from ..output.materials import flat_material
 from ..output.nodes import Graph
 from ..playback.player import player_of

@@ -13,7 +13,7 @@ from ...solver.model.errors import StippleError
 from .. import canvas
 from ..data import morph_keys
 from ..data.clock import Clock
-from ..data.properties import write_settings
+from ..data.stipple import write_settings
 from .create import key_linearly
 
 GATHER_SECONDS, STAY_SECONDS, RELEASE_SECONDS, CLEARING_SECONDS = 1.75, 1.0, 1.25, 2.0

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ..data.properties import is_stipple
+from ..data.stipple import is_stipple
 from ..output.dot_nodes import dots_group
 from ..output.materials import is_as_built
 from ..output.nodes import get_input, modifier_with

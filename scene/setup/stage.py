@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...solver.model.inks import WHITE
 from .. import canvas
 from ..data.model_slots import MODEL_TYPES
-from ..data.properties import is_stipple
+from ..data.stipple import is_stipple
 from ..data.text_layout import is_text
 from ..output.inks import match_paper, paper_materials
 from ..output.materials import flat_material

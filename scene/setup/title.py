@@ -18,7 +18,7 @@ from .. import canvas
 from ..data import morph_keys, text_layout
 from ..data.clock import Clock
 from ..data.dot_size import usual_size
-from ..data.properties import write_settings
+from ..data.stipple import write_settings
 from ..inputs.text import check_filled, transformed, triangles_of, twice_areas
 from ..inputs.texts import half_extent, reach_for
 from ..output.dot_nodes import dots_group

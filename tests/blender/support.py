@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from PIL import Image
 
-from flowing_stipple.scene.data.properties import write_settings
+from flowing_stipple.scene.data.stipple import write_settings
 from flowing_stipple.scene.output.dot_nodes import dots_group
 from flowing_stipple.scene.output.nodes import modifier_with, set_input
 from flowing_stipple.scene.output.ownership import ATTRIBUTES

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import flowing_stipple as fs
-from flowing_stipple.scene.data.properties import fixed_settings, keyable_settings
+from flowing_stipple.scene.data.stipple import fixed_settings, keyable_settings
 from flowing_stipple.solver.model.settings import SPECS, Settings
 from flowing_stipple.solver.model.srgb import to_linear
 from tests import pictures

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from mathutils.bvhtree import BVHTree
 
-from flowing_stipple.scene.data.properties import write_settings
+from flowing_stipple.scene.data.stipple import write_settings
 from flowing_stipple.scene.playback.status import status_of
 from flowing_stipple.solver.model.srgb import to_display
 from tests.blender import support

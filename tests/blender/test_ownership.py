@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from flowing_stipple.scene.data.properties import is_stipple
+from flowing_stipple.scene.data.stipple import is_stipple
 from flowing_stipple.scene.playback.status import status_of
 from tests.blender.support import add, at, attribute, look, reopen, save
 

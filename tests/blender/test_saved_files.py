@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from flowing_stipple.scene.data.properties import FORMAT_VERSION
+from flowing_stipple.scene.data.stipple import FORMAT_VERSION
 from flowing_stipple.scene.output.dot_nodes import dots_group
 from flowing_stipple.scene.output.nodes import get_input, modifier_with
 from flowing_stipple.scene.playback.status import status_of
