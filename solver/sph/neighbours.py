@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend.jit import f32, i64, inlined, kernel, prange, threaded
+from ..backend.jit import f32, i64, inlined, kernel, prange, thread_count, threaded
 from ..backend.simd import WIDTH, Lanes, bits, count_bits, greatest, least, spread
 from ..backend.simd_memory import item, load, store
 from ..backend.workspace import leftovers
@@ -65,7 +65,7 @@ def find_around(
     for room in rooms:
         entries = leftovers((batches, BATCH * room + 2 * WIDTH), np.int32)
         crowded = np.zeros(batches, np.bool_)
-        _list_all(*asking, *search, entries, spans, crowded)
+        _list_all(*asking, *search, entries, spans, crowded, thread_count())
         if not crowded.any():
             break
     return Neighbours(entries, spans)
@@ -103,13 +103,17 @@ def _list_all(
     entries: Ints,
     spans: np.ndarray,
     crowded: np.ndarray,
+    parts: int,
 ) -> None:
-    for batch in prange(len(entries)):
+    for part in prange(parts):
         nodes, balls = np.empty((3, starts[1] + WIDTH), np.int32), np.empty(4 * WIDTH, np.float32)
-        asking = own_x, own_y, own_z, reach, share
-        crowded[batch] = _list_batch(
-            asking, (x, y, z), count, boxes, starts, entries, spans, nodes, balls, i64(batch)
-        )
+        asking, known = (own_x, own_y, own_z, reach, share), (x, y, z)
+        for batch in range(
+            i64(part) * len(entries) // parts, (i64(part) + 1) * len(entries) // parts
+        ):
+            crowded[batch] = _list_batch(
+                asking, known, count, boxes, starts, entries, spans, nodes, balls, batch
+            )
 
 
 @inlined
