@@ -6,7 +6,7 @@ python3 tools/run.py -m benchmarks [PART ...]
 import importlib
 import sys
 
-PARTS = ("released", "targets", "quality", "features", "mesh", "blender", "files")
+PARTS = ("released", "targets", "threads", "quality", "features", "mesh", "blender", "files")
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no benchmark called {unknown.pop()}. There are {', '.join(PARTS)}")

@@ -12,10 +12,12 @@ from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..model.dots import Floats
 from ..model.particles import Particles
+from ..sph.advection import COOLING
 from .state import State
 
 RESIZING = 0.3  # of the way to its home's size, each frame, for a free dot that is fully held
 CORRECTING = 0.6  # of the way to the measured gains, each frame; more would let chance flicker
+SELDOM = 4  # frames between measurements, while fine dots flow briskly and so pack the same way
 
 
 def swollen(frame: Frame, state: State, radius: Floats) -> Floats:
@@ -33,13 +35,23 @@ def with_gains(frame: Frame, state: State, before: State | None = None) -> State
         return state
     if before and before.particles.position is homes.position and before.shown == state.shown:
         return state
-    swell = _read(frame, state.shown, state.dot_area, [homes.position], ())
-    coverage = frame.pictures.targets(state.shown, state.dot_area)[0].coverage
+    target = frame.pictures.targets(state.shown, state.dot_area)[0]
+    if before and target.is_fine and frame.in_lap % SELDOM and _only_flows(before, state):
+        return state
+    swell, coverage = (
+        _read(frame, state.shown, state.dot_area, [homes.position], ()),
+        target.coverage,
+    )
     mass = homes.mass if swell is None else homes.mass * swell
     gains = np.power(coverage.gains(homes.position, mass, state.dot_area), exactness)
     if state.gains:
         gains += (1 - CORRECTING) * (state.gains - gains)
     return state.but(gains=tuple(gains.tolist()))
+
+
+def _only_flows(before: State, state: State) -> bool:
+    same = before.shown == state.shown and before.particles.mass is state.particles.mass
+    return same and bool(state.gains) and bool(np.all(state.particles.mobility == COOLING))
 
 
 def reswollen(frame: Frame, state: State) -> Particles:

@@ -24,7 +24,7 @@ from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints, Size
 from .hilbert import curve_order
 
-STRIP_CELLS = 12_000  # whose sums stay in the processor's cache
+STRIP_CELLS = 48_000  # whose sums stay in the processor's cache
 LOWEST_STRIP = 16  # rows; the dots of three more are spread twice
 RUN = 8 * WIDTH  # dots in a row, which a strip skips at once if they lie elsewhere
 

@@ -16,7 +16,7 @@ from ..backend.simd import (
     to_floats,
     to_ints,
 )
-from ..backend.simd_memory import gather, gather2, item, load, store
+from ..backend.simd_memory import gather, gather2, item, load, prefetch, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles
@@ -27,6 +27,7 @@ ROWS = 13
 DRIFT_X, DRIFT_Y, MASS, LEVEL, MOBILITY, CARRIED, FLOW_X, FLOW_Y, PRESSURE = range(9)
 SUPPORT, PULL_X, PULL_Y, FILL = range(9, ROWS)  # in the order of an ink field's channels
 MOST_RINGS = 48  # of ink cells, searched for a stray dot
+AHEAD = 4  # blocks, whose data is already being fetched
 ANYWHERE = np.ones((1, 1), np.float32)
 
 
@@ -97,7 +98,8 @@ def _lay_out(
 ) -> None:
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
-        dot = gather(order, min(lane_numbers() + at, len(order) - 1))
+        _fetch_soon(order, at, position, drift)
+        dot = _dots_at(order, at)
         place, motion = gather2(position, dot * 2), gather2(drift, dot * 2)
         for axis in range(2):
             write(now, axis, at, place[axis])
@@ -122,6 +124,7 @@ def _put_back(
 ) -> None:
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
+        _fetch_soon(order, at, position, drift)
         i = min(to_ints(read(now, 0, at) * per_x), ink.shape[1] - 1)
         j = min(to_ints(read(now, 1, at) * per_y), ink.shape[0] - 1)
         stray = bits((gather(ink, j * ink.shape[1] + i) < 1e-37) & (read(rows, MOBILITY, at) > 0))
@@ -133,6 +136,21 @@ def _put_back(
             dot = np.uintp(item(order, k))
             position[dot, 0], position[dot, 1] = x, y
             drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, np.uintp(k)], rows[DRIFT_Y, np.uintp(k)]
+
+
+@inlined
+def _dots_at(order: Ints, at: int) -> Lanes:
+    if at + WIDTH <= len(order):
+        return load(order, at)
+    return gather(order, min(lane_numbers() + at, len(order) - 1))
+
+
+@inlined
+def _fetch_soon(order: Ints, at: int, position: Floats, drift: Floats) -> None:
+    """Flow soon scatters a block's dots all over the table."""
+    dots = _dots_at(order, at + AHEAD * WIDTH) * 2
+    prefetch(position, dots)
+    prefetch(drift, dots)
 
 
 @inlined
