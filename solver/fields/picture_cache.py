@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -234,11 +234,10 @@ class PictureCache:
         return self.memo.made("inks", 3, (key, self._printing), make)
 
     def _make_inks(self, key: InkKey, pixels_of: Callable[[Picture], Pixels]) -> Floats:
-        pixels, tone = pixels_of(key.picture), dict(zip(TONE, key.tone, strict=True))
-        settings = replace(self._first, **tone)  # type: ignore[arg-type]
-        if settings.ink_from == "auto":
-            has_alpha = pixels.shape[2] % 2 == 0
-            settings = replace(settings, ink_from=self._ink_from(key) if has_alpha else "tone")
+        pixels, ink_from = pixels_of(key.picture), self._first.ink_from
+        if ink_from == "auto":
+            ink_from = self._ink_from(key) if pixels.shape[2] % 2 == 0 else "tone"
+        settings = _toned(self._first, key.tone, ink_from)
         height, width, _ = pixels.shape
         zoom = key.placement.zoom((width, height), self.size)
         cells = self.size[0] * self.size[1] / zoom**2
@@ -267,6 +266,11 @@ class PictureCache:
 
     def _pixels(self, picture: Picture) -> Pixels:
         return self.memo.made("pixels", 3, picture, picture.load)
+
+
+@lru_cache(4)
+def _toned(settings: Settings, tone: tuple[Any, ...], ink_from: str) -> Settings:
+    return replace(settings, ink_from=ink_from, **dict(zip(TONE, tone, strict=True)))
 
 
 def _refuse_too_many(dots: float) -> None:
