@@ -21,8 +21,9 @@ def leftovers(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < SMALL:
         return np.empty(shape, dtype)
-    fitting = [(len(b), key) for key, b in _idle.copy().items() if size <= len(b) <= 1.25 * size]
-    buffer = _idle.pop(min(fitting)[1], None) if fitting else None
+    # The latest is the likeliest to be in the processor's cache.
+    latest = reversed(list(_idle.values()))
+    buffer = _idle.pop(next((id(b) for b in latest if size <= len(b) <= 1.25 * size), 0), None)
     if buffer is None:
         fresh = np.empty(size + size // 16 + CACHE_LINE, np.uint8)  # room for a growing count
         buffer = fresh[-fresh.ctypes.data % CACHE_LINE :]
@@ -37,5 +38,5 @@ def release() -> None:
 
 def _take_back(buffer: NDArray[np.uint8]) -> None:
     _idle[id(buffer)] = buffer
-    for key in list(_idle)[:-MOST_IDLE]:
-        _idle.pop(key, None)
+    if len(_idle) > MOST_IDLE:
+        _idle.pop(next(iter(_idle.copy()), 0), None)
