@@ -24,7 +24,7 @@ from .frame_cache import Budget as Budget
 from .kept_frame import KeptFrame
 from .model.dots import Dots
 from .model.inputs.frame_input import FrameInput, InputAt
-from .model.inputs.relevance import without_idle_settings
+from .model.inputs.relevance import FREED, without_idle_settings
 from .model.settings import SPECS
 from .model.work import Work
 
@@ -50,6 +50,7 @@ class Timeline:
     ) -> None:
         precompile.begin()
         self._input_at, self._inputs = input_at, list[FrameInput]()
+        self._freed = list[bool]()  # for each input: whether it or an earlier one frees dots
         self._trusted = self._edition = 0
         self._frames = budget.shelf(KeptFrame)
         self.memo = memo or Memo()
@@ -100,12 +101,12 @@ class Timeline:
         last = min(frame, len(self._inputs) - 1)
         if self._trusted > last:
             return self.steps_to(frame)
-        return frame if self.unchecked_input(last) != self._inputs[last] else 0
+        return frame if self.unchecked_input(last, self._freed[last]) != self._inputs[last] else 0
 
-    def unchecked_input(self, frame: int) -> FrameInput:
+    def unchecked_input(self, frame: int, were_freed: bool = True) -> FrameInput:
         """One frame's input, without those before it."""
         self._input(0)
-        return without_idle_settings(self._with_fixed_settings(self._input_at(frame)))
+        return without_idle_settings(self._with_fixed_settings(self._input_at(frame)), were_freed)
 
     def pictures(self) -> PictureCache:
         return PictureCache(self._input(0), self.memo)
@@ -129,6 +130,7 @@ class Timeline:
     def close(self) -> None:
         self._frames.clear()
         self._inputs.clear()
+        self._freed.clear()
         self._handed_out.cache_clear()
         self._last_remade = None
         self.memo = Memo()
@@ -197,9 +199,12 @@ class Timeline:
             index = self._trusted
             given = self._input_at(index)
             if index and given == self._last_given:
-                inputs = self._inputs[index - 1]
+                inputs, freed = self._inputs[index - 1], self._freed[index - 1]
             else:
-                inputs = without_idle_settings(self._with_fixed_settings(given) if index else given)
+                inputs = self._with_fixed_settings(given) if index else given
+                freed = bool((index and self._freed[index - 1]) or FREED.is_met(inputs))
+                inputs = without_idle_settings(inputs, freed)
+            self._freed[index : index + 1] = [freed]
             self._last_given = given
             if index < len(self._inputs) and inputs != self._inputs[index]:
                 del self._inputs[index:]

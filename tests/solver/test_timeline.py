@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import flowing_stipple as fs
 from flowing_stipple.solver.frame_cache import Budget
+from flowing_stipple.solver.model.inputs import relevance
 from flowing_stipple.solver.model.inputs.frame_input import FrameInput, Showing
 from flowing_stipple.solver.model.inputs.picture import Picture
 from flowing_stipple.solver.model.settings import SPECS, Settings
@@ -141,6 +142,28 @@ def test_an_edit_keeps_the_pictures_and_an_idle_setting_keeps_the_frames():
     shot.timeline.recheck()
     assert not same(shot.timeline.dots(5), last)
     assert shot.timeline.dots(0).position is first.position and loads == [1]
+
+
+ENDED = {"hold": {0: 1, 1: 0, 4: 0, 5: 1}, "gather_time": 1}
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        ENDED | {"gravity": 3, "viscosity": 0.9, "surface_tension": 0.1, "friction": "paper"},
+        ENDED | {"gravity": 0},
+        {"hold": {0: 1, 6: 1, 7: 0, 10: 0, 11: 1}, "loop_frames": 12, "gravity": 0},
+        {"burst": {2: 0, 3: 0.2, 4: 0}, "gravity": 0, "burst_shape": "shock"},
+        {"emitters": fs.Region.box(30, 2, 60, 12), "gravity": 3, "emit_speed": 1},
+        {"obstacles": fs.Region.disc(48, 30, 12), "gravity": 0, "friction": "paper"},
+        {"morph_goo": 1, "morph_swirl": 0.2, "morph_stagger": 0.5, "sweep_angle": 70},
+    ],
+)
+def test_dropping_idle_settings_moves_no_dot(chosen, monkeypatch):
+    source = fs.Morph({0: LETTERS, 6: LETTERS[::-1]}) if "morph_goo" in chosen else LETTERS
+    dropped = fs.Simulation(source, count=300, **chosen).frame(10)
+    monkeypatch.setattr(relevance, "NEEDS", ())
+    assert same(fs.Simulation(source, count=300, **chosen).frame(10), dropped)
 
 
 def test_a_frame_that_looked_ahead_is_dropped_with_what_it_saw():

@@ -26,6 +26,12 @@ def _group(group: str) -> tuple[str, ...]:
     return tuple(name for name, spec in SPECS.items() if spec.group == group)
 
 
+FREED = Need(
+    "a hold below 1, or a mask",
+    lambda i: i.settings.hold < 1 or i.mask or i.settings.start != "picture",
+    ("gravity", "viscosity", *_group("Liquid")),
+    ("hold", "mask"),
+)
 NEEDS = (
     Need("a burst or a sweep", lambda i: False, ("origin",), ("burst", "sweep", "morph_stagger")),
     Need("a burst", lambda i: i.settings.burst, ("burst_shape", "burst_share"), ("burst",), True),
@@ -97,20 +103,23 @@ NEEDS = (
         "a curve as the guide", lambda i: isinstance(i.guide, tuple), ("guide_reach",), ("guide",)
     ),
     Need("flow_directed", lambda i: i.settings.flow_directed, ("flow_angle",), ("flow_directed",)),
-    Need(
-        "a hold below 1, or a mask",
-        lambda i: i.settings.hold < 1 or i.mask or i.settings.start != "picture",
-        ("gravity", "viscosity", *_group("Liquid")),
-        ("hold", "mask"),
-    ),
+    FREED,
 )
 
 
-def without_idle_settings(inputs: FrameInput) -> FrameInput:
-    """With the default for each setting that can't act."""
+def without_idle_settings(inputs: FrameInput, were_freed: bool) -> FrameInput:
+    """With the default for each setting that can't act.
+
+    Dots that `were_freed` on an earlier frame may still be on their way home. So may a loop's.
+    """
     if inputs.space:
         inputs = replace(inputs, settings=fitted(inputs.settings))
-    unmet = tuple(need.names for need in NEEDS if not (need.lingers or need.is_met(inputs)))
+    may_be_free = were_freed or inputs.settings.loop_frames
+    unmet = tuple(
+        need.names
+        for need in NEEDS
+        if not (need.lingers or (need is FREED and may_be_free) or need.is_met(inputs))
+    )
     settings = _with_defaults(inputs.settings, unmet)
     return inputs if settings == inputs.settings else replace(inputs, settings=settings)
 
