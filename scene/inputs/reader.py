@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bpy.types import Depsgraph, Image, Object, Scene
@@ -115,6 +116,11 @@ class InputReader:
     def graph_at(self, frame: int) -> Depsgraph:
         """The stipple and the objects that it refers to, on a simulation frame."""
         return self._probe.at(self.clock.origin + frame)
+
+    def animated_on(self, frames: Iterable[int]) -> Iterator[Object]:
+        """The evaluated stipple on each frame in turn. Nothing, if it can't change."""
+        for frame in frames if self._probing and self.stipple.animation_data else ():
+            yield self.stipple.evaluated_get(self.graph_at(frame))
 
     def size(self) -> tuple[int, int]:
         """The canvas, in pixels."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from bpy.types import Object
-from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ...files.look.options import MAX_TRAIL, OPTIONS
 from ...solver.model.history import knot_step
 from .dot_nodes import dots_group
-from .nodes import get_input, input_slot, modifier_with
+from .nodes import get_input, modifier_with
 
 # So that a look can change after baking, a bake holds them all, unless that would make it huge.
 MOST_DOTS_WITH_SPARES = 50_000
@@ -47,9 +47,11 @@ def wanted_by(obj: Object) -> Extras:
     return Extras(chance, color_by == "Age", trail)
 
 
-def to_bake(obj: Object, count: int) -> Extras:
+def to_bake(obj: Object, count: int, on_frames: Iterable[Object]) -> Extras:
+    """`on_frames` is the object as evaluated on each frame, whatever animates its trail."""
     wanted = wanted_by(obj)
-    longest_trail = max(wanted.trail, *_keyed_trails(obj), 0.0)
+    trails = [wanted.trail, *(wanted_by(each).trail for each in on_frames), 0.0]
+    longest_trail = min(max(trails), MAX_TRAIL)
     wanted = wanted._replace(trail=longest_trail)
     if count > MOST_DOTS_WITH_SPARES:
         return wanted
@@ -67,15 +69,3 @@ def missing_from_bake(obj: Object) -> str | None:
         )
         return f"The bake holds {held}. Bake again"
     return "The bake holds no ages. Bake again" if wanted.age and not age else None
-
-
-def _keyed_trails(obj: Object) -> list[float]:
-    modifier, animation = modifier_with(obj, dots_group), obj.animation_data
-    slot = modifier and input_slot(modifier, OPTIONS["trail"].label)
-    if not (slot and animation and animation.action and animation.action_slot):
-        return []
-    owner, name = slot
-    path = owner.path_from_id() + (name if name.startswith("[") else f".{name}")
-    curves = action_get_channelbag_for_slot(animation.action, animation.action_slot)
-    curve = curves and curves.fcurves.find(path)
-    return [min(key.co.y, MAX_TRAIL) for key in curve.keyframe_points] if curve else []

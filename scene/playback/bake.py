@@ -43,7 +43,8 @@ def bake(obj: Object, scene: Scene, on_disk: bool) -> Generator[float, None, Non
     player, times = player_of(obj), baked.times_to_bake(obj, scene)
     player.refresh(obj, scene)
     made_from, clock = fingerprint.take(player, times), player.reader.clock
-    extras = to_bake(obj, player.reader.input_at(0).settings.count)
+    on_frames = player.reader.animated_on(time - clock.origin for time in times)
+    extras = to_bake(obj, player.reader.input_at(0).settings.count, on_frames)
     folder, finished = _new_folder(obj, on_disk), False
     try:
         with _stand_in() as stand_in:

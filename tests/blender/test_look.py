@@ -10,9 +10,9 @@ import flowing_stipple as fs
 from flowing_stipple.files.look import presets
 from flowing_stipple.files.look.marks import marks_of
 from flowing_stipple.scene.output.dot_nodes import dots_group
-from flowing_stipple.scene.output.extras import wanted_by
+from flowing_stipple.scene.output.extras import BAKED, wanted_by
 from flowing_stipple.scene.output.look import export_look, read_look, write_look
-from flowing_stipple.scene.output.nodes import get_input, input_slot, modifier_with
+from flowing_stipple.scene.output.nodes import get_input, input_slot, modifier_with, set_input
 from flowing_stipple.scene.playback.player import player_of
 from flowing_stipple.scene.playback.status import status_of
 from flowing_stipple.solver.model.srgb import to_linear
@@ -119,6 +119,30 @@ def test_a_text_that_outgrew_its_canvas_bakes_at_its_size(scene):
     np.testing.assert_allclose(live[:, -1], at(obj, 2), atol=1e-4)
     bpy.ops.flowing_stipple.bake()
     np.testing.assert_allclose(ribbons(obj, 4), live, atol=1e-4)
+
+
+@pytest.mark.parametrize("by", ["strip", "driver", "modifier"])
+def test_a_bake_holds_the_longest_trail_of_any_animation(photo, scene, by):
+    obj, scene.frame_end = add(photo, count=100), 4
+    owner, name = input_slot(modifier_with(obj, dots_group), "Trail")
+    if by == "driver":
+        owner.driver_add(name).driver.expression = "1.8 * (frame == 3)"
+    elif by == "strip":
+        for frame, trail in (4, 1.8), (1, 0.0):
+            set_input(modifier_with(obj, dots_group), "Trail", trail)
+            owner.keyframe_insert(name, frame=frame)
+        animation = obj.animation_data
+        animation.nla_tracks.new().strips.new("Trail", 1, animation.action)
+        animation.action = None
+    else:
+        owner.keyframe_insert(name, frame=1)
+        curve = obj.animation_data.action.layers[0].strips[0].channelbags[0].fcurves[0]
+        curve.modifiers.new("GENERATOR").coefficients = -0.9, 0.9
+        limits = curve.modifiers.new("LIMITS")
+        limits.use_max_y, limits.max_y = True, 1.8
+    scene.frame_set(1)
+    bpy.ops.flowing_stipple.bake()
+    assert obj[BAKED][1] == pytest.approx(1.8)
 
 
 def test_a_keyed_trail_renders_and_bakes(photo, scene):
