@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import glob
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -21,9 +24,16 @@ def refuse_to_overwrite_input(target: Path) -> None:
 
 def _input_files() -> Iterator[Path]:
     yield Path(bpy.data.filepath)
-    for block in (*bpy.data.libraries, *bpy.data.fonts):
-        yield Path(bpy.path.abspath(block.filepath, library=block.library))
-    for image in bpy.data.images:
-        yield (path := path_of(image))
-        if image.source == "SEQUENCE" and any(map(str.isdecimal, path.stem)):
-            yield from Numbering.of_member(path).existing().values()
+    for block in (*bpy.data.libraries, *bpy.data.fonts, *bpy.data.images):
+        yield from files_of(block)
+
+
+def files_of(block: Any) -> list[Path]:
+    """Of anything with a `filepath`, with all its frames or tiles. They need not exist."""
+    path, source = path_of(block), getattr(block, "source", None)
+    if source == "TILED":
+        return sorted(path.parent.glob(re.sub("<UDIM>|<UVTILE>", "*", glob.escape(path.name))))
+    is_sequence = source == "SEQUENCE" or getattr(block, "is_sequence", False)
+    if is_sequence and any(map(str.isdecimal, path.stem)):
+        return sorted({path, *Numbering.of_member(path).existing().values()})
+    return [path]

@@ -29,21 +29,35 @@ def folder_for(obj: Object, blend: str = "") -> Path:
     return parent / bpy.path.clean_name(obj.name)
 
 
-def stamp_for(obj: Object, fresh: bool = True) -> str:
+def stamp_for(obj: Object) -> str:
     """Of all that the passes are made from."""
-    props = obj.flowing_stipple
-    if fresh or props.shot.session_uid not in _digests:
-        _digests[props.shot.session_uid] = SceneDigest(props.shot)
-    return f"{_digests[props.shot.session_uid].text} {props.passes_pixels} {props.passes_world}"
+    digest, made_from = _read(obj, fresh=True)
+    return " ".join((*made_from, digest.file_versions, digest.file_contents()))
 
 
 def are_outdated(obj: Object, fresh: bool = True) -> bool:
     """Unless `fresh`, the scene is read again only after an edit."""
-    image = obj.flowing_stipple.image
+    if not (image := obj.flowing_stipple.image):
+        return True
     try:
-        return not image or path_of(image).with_name(STAMP).read_text() != stamp_for(obj, fresh)
+        stamp = path_of(image).with_name(STAMP).read_text().split()
+        digest, made_from = _read(obj, fresh)
+        if stamp[:3] != made_from:
+            return True
+        files = stamp[3:]  # which an older stamp lacks
+        return (
+            bool(files) and files[0] != digest.file_versions and files[-1] != digest.file_contents()
+        )
     except OSError:
         return True
+
+
+def _read(obj: Object, fresh: bool) -> tuple[SceneDigest, list[str]]:
+    props = obj.flowing_stipple
+    if fresh or props.shot.session_uid not in _digests:
+        _digests[props.shot.session_uid] = SceneDigest(props.shot)
+    digest = _digests[props.shot.session_uid]
+    return digest, [digest.text, str(props.passes_pixels), str(props.passes_world)]
 
 
 def note_edits(scene: Scene | None = None, edited: Any = ()) -> None:

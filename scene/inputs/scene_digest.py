@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ..canvas import aspect_of
 from ..data.stipple import is_stipple
+from .file_versions import FileVersion, content_hash
+from .input_files import files_of
 
 OF_SCENE = (
     *("collection", "world", "animation_data", "rigidbody_world", "gravity", "cycles", "eevee"),
@@ -48,6 +51,7 @@ class SceneDigest:
         self._seen: set[tuple[int, str]] = set()
         self._animated: set[tuple[int, str]] = set()
         self._blocks, self.uids = list[Any](), {scene.session_uid}
+        self._files, self._packed = list[FileVersion](), list[int]()
         self._note_animation(scene)
         self._properties(scene, OF_SCENE)
         self._properties(scene.render, OF_RENDER)
@@ -58,12 +62,26 @@ class SceneDigest:
         for block in self._blocks:  # which grows meanwhile
             self._block(block)
         self.text = self._hash.hexdigest()
+        self.file_versions = _hashed(self._packed, self._files)
+
+    def file_contents(self) -> str:
+        """Unlike `file_versions`, the same in a moved or copied project. It reads every file."""
+        return _hashed(self._packed, [content_hash(file) for file in self._files])
+
+    def _note_files(self, block: Any) -> None:
+        """Textures, and fonts, volumes and caches too."""
+        if packed := getattr(block, "packed_file", None):
+            tiles = [each.packed_file for each in getattr(block, "packed_files", ())]
+            self._packed += [zlib.crc32(each.data) for each in tiles or [packed]]
+        elif getattr(block, "filepath", "") and not isinstance(block, bpy.types.Sound):
+            self._files += [FileVersion.of(path) for path in files_of(block) if path.is_file()]
 
     def _add(self, value: object) -> None:
         self._hash.update(repr(value).encode())
 
     def _block(self, block: Any) -> None:
         self._note_animation(block)
+        self._note_files(block)
         if isinstance(block, bpy.types.Image):
             path = Path(bpy.path.abspath(block.filepath, library=block.library))
             size = (
@@ -157,6 +175,10 @@ class SceneDigest:
                 with suppress(ValueError, AttributeError):  # the path leads nowhere
                     owner = block.path_resolve(parts[1]) if parts[1] else block
                     self._animated.add((owner.as_pointer(), parts[2] or parts[3]))
+
+
+def _hashed(*values: object) -> str:
+    return hashlib.sha1(repr(values).encode(), usedforsecurity=False).hexdigest()
 
 
 def _is_rendered(attribute: Any) -> bool:

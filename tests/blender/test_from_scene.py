@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
+from PIL import Image
 
 import flowing_stipple as fs
 from flowing_stipple.scene.inputs import passes
@@ -113,6 +114,37 @@ def test_cancelling_changes_nothing(shot, tmp_path):
     assert [next(steps), next(steps)] == [0, 0.5]
     steps.close()
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.*")} == files
+
+
+@pytest.mark.parametrize("kind", ["FILE", "PACKED", "SEQUENCE", "TILED"])
+def test_passes_go_out_of_date_with_a_texture_of_the_same_size(shot, tmp_path, kind):
+    def paint(number, color):
+        Image.new("RGB", (4, 4), color).save(tmp_path / f"skin.{number}.bmp")
+
+    paint(1001, "red")
+    paint(1002, "red")
+    image = bpy.data.images.load(str(tmp_path / "skin.1001.bmp"))
+    if kind == "PACKED":
+        image.pack()
+    else:
+        image.source = kind
+    if kind == "TILED":
+        image.tiles.new(1002)
+    shot.world = bpy.data.worlds.new("Sky")
+    shot.world.use_nodes = True
+    shot.world.node_tree.nodes.new("ShaderNodeTexImage").image = image
+    obj, changed = stippled(), 1001 if kind in ("FILE", "PACKED") else 1002
+    paint(changed, "red")  # as in a copy of the project
+    assert not passes.are_outdated(obj)
+    paint(changed, "blue")
+    if kind == "PACKED":
+        assert not passes.are_outdated(obj)
+        image.reload()
+    assert passes.are_outdated(obj)
+
+    stamp = path_of(obj.flowing_stipple.image).with_name(passes.STAMP)
+    stamp.write_text(" ".join(stamp.read_text().split()[:3]))  # as stamps first were
+    assert not passes.are_outdated(obj)
 
 
 def test_passes_go_out_of_date_with_the_shot_alone(shot, tmp_path):
