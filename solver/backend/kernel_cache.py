@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
+import shutil
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 SOLVER = Path(__file__).parent.parent
+UNUSED = 30 * 86_400  # seconds, after which a file may go
+SUFFIXES = (".nbc", ".warm", ".all", ".tmp")
 
 _chosen_folder: Path | None = None
 
@@ -33,8 +38,30 @@ def is_warm() -> bool:
 
 def note_kept(module: str) -> None:
     """Called when one of that module's kernels is in the cache. Pressure is the longest wait."""
-    if module.endswith(".sph.pressure") and not is_warm():
-        _warm_marker().touch()
+    if module.endswith(".sph.pressure"):
+        is_new, marker = not is_warm(), _warm_marker()
+        marker.touch()
+        if is_new:  # only an update makes the cache grow
+            _prune(
+                marker.stat().st_mtime - UNUSED
+            )  # by the folder's clock, which may be a server's
+
+
+def _prune(before: float) -> None:
+    """By last use, since other versions and machines may share the folder.
+
+    It takes no lock: a kernel is read whole, and a missing one is compiled again.
+    """
+    for path in list(folder().iterdir()):
+        with suppress(OSError):  # another process was first, or it is another user's
+            if path.suffix in SUFFIXES:
+                # A rehearsal's marker is younger than its kernels, but must not outlast them.
+                if path.stat().st_mtime < before + 86_400 * (path.suffix == ".all"):
+                    path.unlink()
+            elif re.fullmatch("[0-9a-f]{16}", path.name) and all(  # a folder of version 0.1
+                each.stat().st_mtime < before for each in (path, *path.rglob("*"))
+            ):
+                shutil.rmtree(path)
 
 
 def rehearsed_marker() -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import pickle
 import uuid
 import zlib
@@ -38,6 +39,8 @@ class KernelStore(NullCache):
             data = path.read_bytes()
             if data[:4] == _checksum(data[4:]):
                 result = CompileResult._rebuild(context, *pickle.loads(data[4:]))
+                with contextlib.suppress(OSError):
+                    os.utime(path)  # in use, so not to be pruned
                 kernel_cache.note_kept(self._dispatcher.py_func.__module__)
         return result
 

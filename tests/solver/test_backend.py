@@ -107,6 +107,26 @@ def test_a_damaged_file_heals(tmp_path, monkeypatch, damage):
     assert compiles() and not compiles()
 
 
+def test_a_new_version_prunes_only_what_has_long_been_unused(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "_chosen_folder", tmp_path)
+    assert compiles()
+    (used,) = tmp_path.iterdir()
+    gone = "a.nbc", "b.warm", "b.all", "c.tmp", f"{'0' * 16}/solver/d.nbi"
+    others = "notes.txt", "mine/e.nbc", f"{'1' * 16}/solver/f.nbc"
+    recent = "g.nbc", "h.tmp", f"{'1' * 16}/solver/i.nbc"
+    for name in (*gone, *others, *recent):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    for path in tmp_path.rglob("*"):
+        days = 20 if path.relative_to(tmp_path).as_posix() in recent else 40
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+    assert not compiles()
+    kernel_cache.note_kept("solver.sph.pressure")
+    assert used.exists() and kernel_cache.is_warm()
+    assert all((tmp_path / name).exists() for name in (*others, *recent))
+    assert not any((tmp_path / name.split("/")[0]).exists() for name in gone)
+
+
 @pytest.mark.parametrize("folder", ["file/kernels", "long" * 100])
 def test_kernels_run_with_nowhere_to_keep_them(tmp_path, monkeypatch, folder):
     (tmp_path / "file").touch()
