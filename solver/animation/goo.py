@@ -14,7 +14,7 @@ from ..backend.jit import f32
 from ..model.dots import Floats, Size
 from ..model.particles import Particles
 from ..numerics.filters import gaussian
-from ..numerics.grids import corner_means, slopes, splat_rows, vectors_at
+from ..numerics.grids import corner_means, grid_shape, slopes, splat_rows, vectors_at
 from ..numerics.multigrid import Poisson
 from ..numerics.vectors import bounced, lengths, scaled
 from ..sph import free_pressure
@@ -41,7 +41,7 @@ def cling(step: Step, particles: Particles) -> Particles:
     area, paths = step.aim.state.dot_area, particles.position
     ink = particles.mass * f32(area)
     cell = max(CELL * math.sqrt(float(ink.mean())), math.sqrt(size[0] * size[1] / MOST_CELLS))
-    shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
+    shape = grid_shape(size, cell)
     share = ink * f32(shape[0] * shape[1] / (size[0] * size[1]))
     progress = frame.inputs.showing.progress
     onset = _smooth(min(progress, 1 - progress) / ONSET)

@@ -16,7 +16,7 @@ from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles
 from ..model.settings import Settings
 from ..model.work import Work
-from ..numerics.grids import corner_means, slopes, splat, vectors_at
+from ..numerics.grids import corner_means, grid_shape, slopes, splat, vectors_at
 from ..numerics.vectors import bounced, lengths, product, scaled
 from ..population import growth
 from ..sph import free_pressure
@@ -127,7 +127,7 @@ def _local_part(offset: Floats, position: Floats, support: Floats, size: Size) -
     """Pressure also spreads dark areas out. That would blur the picture, and use up the leeway."""
     cell = BROAD * float(np.median(support[:: len(support) // 256 + 1]))
     cell = max(cell, math.sqrt(size[0] * size[1] / (len(support) + 4096)))
-    shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
+    shape = grid_shape(size, cell)
     x, y = position.T.copy()
     weight, *sums = (splat(x, y, a, size, shape) for a in (np.ones_like(x), *offset.T.copy()))
     mean = np.stack([corner_means(each) for each in sums], axis=2)

@@ -11,7 +11,7 @@ from ..fields.frame import Frame
 from ..fields.patterns import eddies_at
 from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles, Shares
-from ..numerics.chance import chances
+from ..numerics.chance import chances, random_bits
 from ..numerics.vectors import bounced, lengths, product, scaled
 from .springs import SPRING
 from .turns import from_origin, sweep_order
@@ -138,10 +138,7 @@ def _scatter(ids: Ints, position: Floats, size: Size, seed: int) -> Floats:
     """Partly outwards and partly at random, about one unit long."""
     out, per_pixel = np.empty(position.shape, np.float32), f32(1.2 / max(size))
     for i in range(len(ids)):
-        mixed = np.uint64(ids[i] + 1 + (seed << 32))
-        for _ in range(2):
-            mixed *= np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(29)
+        mixed = random_bits(ids[i], seed, 2)
         for axis in range(2):  # the sum of two uniform numbers, to round the square off
             half = i64(mixed) >> 32 * axis
             chance = f32((half & 65535) + (half >> 16 & 65535) - 65535) * f32(1.5 / 65535)

@@ -16,7 +16,7 @@ import numpy as np
 from ..backend.jit import f32, kernel, read_only
 from ..model.dots import Floats, Size
 from ..numerics.filters import gaussian
-from ..numerics.grids import slopes, vectors_at
+from ..numerics.grids import grid_shape, slopes, vectors_at
 from ..numerics.resample import TENT, resized
 from ..numerics.vectors import unit
 
@@ -51,7 +51,7 @@ class Contours:
     def of(cls, inks: Floats, size: Size, count: int) -> Contours:
         cell = min(CELL * math.sqrt(size[0] * size[1] / count), max(size) / FEWEST_CELLS)
         cell = max(cell, size[0] / inks.shape[2])
-        shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
+        shape = grid_shape(size, cell)
         return cls(np.sum([resized(ink, shape, TENT) for ink in inks], axis=0), size)
 
     def directions(self) -> Directions:

@@ -13,7 +13,7 @@ from ..model.dots import Floats, Size
 from ..model.inputs.frame_input import Curve, Guide
 from ..model.inputs.picture import Pixels
 from ..numerics.filters import blurred
-from ..numerics.grids import corner_means
+from ..numerics.grids import corner_means, grid_shape
 from ..numerics.resample import TENT, resized
 from ..numerics.vectors import unit
 from .direction import Directions, at_all_scales, doubled, facing, halved
@@ -41,7 +41,7 @@ class GuideField(NamedTuple):
 
 @lru_cache(2)
 def guide_field(guide: Guide, size: Size) -> GuideField:
-    shape = max(round(CELLS * size[1] / max(size)), 2), max(round(CELLS * size[0] / max(size)), 2)
+    shape = grid_shape(size, max(size) / CELLS)
     if isinstance(guide, tuple):
         return _along_curves(guide, size, shape)
     return _painted(guide.load(), size, shape)

@@ -7,7 +7,7 @@ import numpy as np
 from ..model.dots import Floats
 from ..model.inputs.picture import Picture
 from ..numerics.filters import blurred
-from ..numerics.grids import corner_means, slopes, vectors_at
+from ..numerics.grids import corner_means, grid_shape, slopes, vectors_at
 from .flow import noise
 from .frame import Frame
 from .picture_cache import InkKey
@@ -37,8 +37,8 @@ def ink_at(frame: Frame, key: InkKey, position: Floats) -> Floats:
     pictures = frame.pictures
 
     def make() -> Floats:
-        wide, tall = (max(round(INK_CELLS * side / max(frame.size)), 2) for side in frame.size)
-        return _on_corners(blurred(pictures.thumbnail(key, (tall, wide)).sum(axis=0), 4))
+        shape = grid_shape(frame.size, max(frame.size) / INK_CELLS)
+        return _on_corners(blurred(pictures.thumbnail(key, shape).sum(axis=0), 4))
 
     field = pictures.memo.made("smooth ink", 2, pictures.targets_key(key, 1.0), make)
     return vectors_at(field, position, frame.size)[:, 0]

@@ -12,7 +12,7 @@ from ..image.density import Density
 from ..model.dots import Floats, Size
 from ..numerics.distance_field import BARE, Surface, coverage
 from ..numerics.filters import blurred, tone_nearby
-from ..numerics.grids import splat_rows
+from ..numerics.grids import grid_shape, splat_rows
 from ..numerics.resample import TENT, resized
 from ..numerics.seeding import seeded
 from ..numerics.vectors import cells_of, shifted
@@ -50,7 +50,7 @@ class Shape:
         cls, position: Floats, mass: Floats, size: Size, dot_area: float, levels: int
     ) -> Shape:
         cell = max(math.sqrt(dot_area * 2**levels / 2), math.sqrt(size[0] * size[1] / FEWEST_CELLS))
-        shape = max(round(size[1] / cell), 2), max(round(size[0] / cell), 2)
+        shape = grid_shape(size, cell)
         on_canvas = (
             abs(shifted(position, -size[0] / 2, -size[1] / 2)) < np.divide(size, 2) + 1
         ).all(axis=1)

@@ -11,6 +11,7 @@ from ..backend.workspace import leftovers
 from ..model.dots import RGB_BITS, RGB_MASK, RGB_STEPS, Floats, Ints, Size
 from ..model.inputs.picture import Pixels
 from ..model.inputs.placement import FITTED, Placement
+from ..numerics.grids import grid_shape
 
 SAMPLES = 2  # pixels read along each side of a cell
 
@@ -24,7 +25,7 @@ class Colors:
         height, width, _ = pixels.shape
         zoom = placement.zoom((width, height), size)
         cell = max(spacing / zoom, 1.0)
-        rows, columns = max(round(height / cell), 2), max(round(width / cell), 2)
+        rows, columns = grid_shape((width, height), cell)
         self.grid = np.empty((rows, columns, 4), np.float32)
         _average(read_only(pixels), 1 / 255 if pixels.dtype == np.uint8 else 1.0, self.grid)
         self.scale = columns / (width * zoom), rows / (height * zoom)

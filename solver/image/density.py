@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model.dots import Floats, Size
 from ..model.errors import StippleError
+from ..numerics.grids import grid_shape
 from ..numerics.resample import B_SPLINE, BEFORE_BOXES, TENT, resized
 
 VISIBLE_PIXEL = 3  # spacings: a larger pixel would show as a square, so it is smoothed
@@ -85,7 +86,7 @@ class Density:
         return Density(ink.copy(), size, self.dot_area, tone), corner
 
     def shape_for(self, cell: float) -> tuple[int, int]:
-        return max(round(self.size[1] / cell), 2), max(round(self.size[0] / cell), 2)
+        return grid_shape(self.size, cell)
 
     def smoothed(self, shape: tuple[int, int]) -> Floats:
         """Dots in each cell of a grid, spread as `grids.splat` spreads real dots."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model.dots import Floats, Size
 from ..model.inputs.placement import FITTED, Placement
+from ..numerics.grids import grid_shape
 from ..numerics.resample import TENT, resampled
 
 
@@ -24,7 +25,7 @@ def on_canvas(
         ]
         return np.pad(inks, [(m, m) for m in (0, *margins)]) if any(margins) else inks
     cell = max(min(width / columns, 1.0), math.sqrt(canvas[0] * canvas[1] / cells))
-    shape = max(round(canvas[1] / cell), 1), max(round(canvas[0] / cell), 1)
+    shape = grid_shape(canvas, cell, 1)
     down, tall, from_top = _overlap(top / canvas[1], height / canvas[1], rows, shape[0])
     across, wide, from_left = _overlap(left / canvas[0], width / canvas[0], columns, shape[1])
     placed = np.zeros((len(inks), *shape), np.float32)

@@ -16,7 +16,7 @@ from ..fields.frame import Frame
 from ..fields.regions import segments_of
 from ..fields.target import Target
 from ..model.dots import Floats
-from ..numerics.grids import vectors_at
+from ..numerics.grids import grid_shape, vectors_at
 from ..numerics.polygons import clipped, cut_up
 from ..numerics.resample import TENT, resized
 from ..numerics.segment_bins import Grid
@@ -63,7 +63,7 @@ def _lattices(target: Target, frame: Frame) -> tuple[Any, ...]:
     flow = target.flow
     left, top, width, height = flow.box
     cell = math.sqrt(width * height / CELLS)
-    columns, rows = (max(round(side / cell), 2) for side in (width, height))
+    rows, columns = grid_shape((width, height), cell)
     grid = Grid(float(left), float(top), width / columns, height / rows, rows, columns)
     walls = np.concatenate([segments_of(area, frame.pictures) for area in frame.inputs.obstacles])
     on_walls = cut_up(clipped(walls, (left, top, left + width, top + height)), cell / 4)[:, 0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..backend.jit import f32, kernel, read_only
+from ..backend.jit import f32, inlined, kernel, read_only
 from ..model.dots import Floats, Ints
 
 
@@ -15,13 +15,19 @@ def chances(seeds: Ints, salt: int) -> Floats:
     return out
 
 
+@inlined
+def random_bits(seed: int, salt: int, rounds: int) -> np.uint64:
+    mixed = np.uint64(seed + 1 + (salt << 32))
+    for _ in range(rounds):
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
 @kernel
 def _hash(seeds: Ints, salt: int, out: Floats) -> None:
     for i in range(len(seeds)):
-        mixed = np.uint64(seeds[i] + 1 + (salt << 32))
-        for _ in range(3):
-            mixed *= np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(29)
+        mixed = random_bits(seeds[i], salt, 3)
         for k in range(4):
             part = np.int32(mixed >> np.uint64(16 * k) & np.uint64(65535))
             out[k, i] = (f32(part) - f32(32767.5)) * f32(1 / 32768)

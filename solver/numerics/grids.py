@@ -29,6 +29,11 @@ LOWEST_STRIP = 16  # rows; the dots of three more are spread twice
 RUN = 8 * WIDTH  # dots in a row, which a strip skips at once if they lie elsewhere
 
 
+def grid_shape(size: tuple[float, float], cell: float, fewest: int = 2) -> tuple[int, int]:
+    """The rows and columns of about that side which span a width and a height."""
+    return max(round(size[1] / cell), fewest), max(round(size[0] / cell), fewest)
+
+
 def splat(x: Floats, y: Floats, amount: Floats, size: Size, shape: tuple[int, int]) -> Floats:
     """Spread each dot's amount over cells by a cubic B-spline, mirrored at the border."""
     grid, threads = leftovers((shape[0] + 4, shape[1] + 4), np.float32), thread_count()

@@ -13,6 +13,7 @@ from ..backend.jit import f32, i64, inlined, kernel, prange, thread_count, threa
 from ..backend.simd_memory import item
 from ..model.dots import Floats
 from ..model.work import Work, finished
+from .conjugate_gradients import conjugate_gradients, inner_product
 
 DAMPING = 0.8  # of Jacobi's method, which vectorises where Gauss-Seidel doesn't
 COARSE_SHARE = 0.6  # of the fine faces' sum; 1/2 is right for even k, and 1 is always safe
@@ -29,6 +30,8 @@ Level = tuple[int, int, int]  # where it starts in a plane, and its rows and col
 
 
 class Poisson:
+    inner = staticmethod(inner_product)
+
     def __init__(self, across: Floats, down: Floats, sink: Floats) -> None:
         """`across` is rows x (columns + 1) faces, and `down` is (rows + 1) x columns."""
         (rows, columns), length = sink.shape, 0
@@ -49,28 +52,18 @@ class Poisson:
 
     def solving(self, source: Floats, steps: int, tolerance: float = 0.0) -> Work[Floats]:
         """Conjugate gradients, preconditioned by a V-cycle. The result keeps its rim."""
-        residual, guess, product = self._top[SOURCE:]
+
+        def apply(p: Floats) -> Floats:
+            _apply(self._planes, p, self._top[SPARE])
+            return self._top[SPARE]
+
+        def estimate(residual: Floats) -> Floats:
+            self.source[:] = residual  # another solve may have used the planes during a pause
+            return self.estimate()
+
+        residual = np.zeros_like(self.source)
         residual[1:-1, 1:-1] = source
-        answer, direction = np.zeros_like(residual), np.zeros_like(residual)
-        first = previous = 0.0
-        for _ in range(steps):
-            self.estimate()
-            size = self.inner(residual, guess)
-            first = first or size
-            if size <= tolerance**2 * first:
-                break
-            _add_scaled(guess, size / previous if previous else 0.0, direction, direction)
-            _apply(self._planes, direction, product)
-            if not (curvature := self.inner(direction, product)) > 0:  # only rounding is left
-                break
-            length = size / curvature
-            _add_scaled(answer, length, direction, answer)
-            _add_scaled(residual, -length, product, residual)
-            previous = size
-            kept = residual.copy()  # another solve may use the planes during the pause
-            yield
-            residual[:] = kept
-        return answer
+        return conjugate_gradients(apply, estimate, residual, steps, tolerance, self.inner)
 
     @property
     def source(self) -> Floats:
@@ -81,11 +74,6 @@ class Poisson:
         """One V-cycle: rough, but linear in the `source`. Good until the next call."""
         _cycle(self._planes, self._levels, *self._passes, thread_count())
         return self._top[GUESS]
-
-    @staticmethod
-    def inner(a: Floats, b: Floats) -> float:
-        """Not through BLAS, whose sums depend on its thread count."""
-        return float(np.einsum("ij,ij->i", a, b).sum(dtype=np.float64))
 
 
 @kernel
@@ -220,10 +208,3 @@ def _apply(planes: Floats, p: Floats, out: Floats) -> None:
     for j in range(1, p.shape[0] - 1):
         for i in range(p.shape[1] - 2):  # from 0, so that numba knows that no index is negative
             out[j, i + 1] = _product(planes, p, j * p.shape[1] + i + 1, p.shape[1])
-
-
-@kernel
-def _add_scaled(base: Floats, scale: float, other: Floats, out: Floats) -> None:
-    for j in range(out.shape[0]):
-        for i in range(out.shape[1]):
-            out[j, i] = base[j, i] + f32(scale) * other[j, i]

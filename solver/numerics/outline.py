@@ -12,6 +12,7 @@ import numpy as np
 
 from ..backend.jit import f32, kernel, read_only
 from ..model.dots import Floats, Size
+from .grids import grid_shape
 
 REACH = 3.4  # local spacings
 CELL = 0.8  # finest spacings
@@ -24,7 +25,7 @@ def outline_of(
 ) -> tuple[Floats, ...]:
     """Closed loops. `spacing` is each dot's own, and `finest` that of the finest solid ink."""
     cell = max(CELL * finest, math.sqrt(size[0] * size[1] / MOST_CELLS))
-    shape = max(round(size[1] / cell), 1), max(round(size[0] / cell), 1)
+    shape = grid_shape(size, cell, 1)
     cells = np.array([size[0] / shape[1], size[1] / shape[0]], np.float32)
     sums = np.zeros((shape[0] + 1, shape[1] + 1, 4), np.float32)
     reach = np.maximum(spacing * f32(REACH), f32(1.5 * cell))

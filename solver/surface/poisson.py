@@ -7,6 +7,8 @@ import numpy as np
 from ..backend.jit import f32, i64, inlined, kernel
 from ..backend.simd_memory import item
 from ..model.dots import Floats, Ints
+from ..model.work import finished
+from ..numerics.conjugate_gradients import conjugate_gradients
 from .lattice import AXIS_BITS, AXIS_MASK, Lattice, neighbours_of, numbered
 
 # Merged nodes stand for steps, which are twice as stiff as the slopes that they replace. Allowing
@@ -45,21 +47,14 @@ class Poisson:
     def solve(self, source: Floats, most_cycles: int, tolerance: float) -> Floats:
         """By conjugate gradients."""
         _, neighbours, _, edges, inverse = self._system
-        value, way, left = np.zeros_like(source), np.zeros_like(source), source.copy()
-        first = last = 0.0
-        for _ in range(most_cycles):
-            guess = self.estimate(left)
-            energy = float((guess * left).sum(dtype=np.float64))
-            first = first or energy
-            if energy <= tolerance**2 * first:
-                break
-            way, last = guess + way * f32(last and energy / last), energy
-            effect = applied(neighbours, edges, inverse, way)
-            if (stiffness := float((way * effect).sum(dtype=np.float64))) <= 0:
-                break
-            value += way * f32(energy / stiffness)
-            left -= effect * f32(energy / stiffness)
-        return value
+        solving = conjugate_gradients(
+            lambda rows: applied(neighbours, edges, inverse, rows[0])[None],
+            lambda rows: self.estimate(rows[0])[None],
+            source[None].copy(),
+            most_cycles,
+            tolerance,
+        )
+        return finished(solving)[0]
 
 
 @kernel
