@@ -42,9 +42,8 @@ def note_kept(module: str) -> None:
         is_new, marker = not is_warm(), _warm_marker()
         marker.touch()
         if is_new:  # only an update makes the cache grow
-            _prune(
-                marker.stat().st_mtime - UNUSED
-            )  # by the folder's clock, which may be a server's
+            now = marker.stat().st_mtime  # by the folder's clock, which may be a server's
+            _prune(now - UNUSED)
 
 
 def _prune(before: float) -> None:

@@ -19,7 +19,7 @@ sys.modules["bl_ext"].__path__ = [sys.argv[1]]
 precompile = importlib.import_module("bl_ext.flowing_stipple.solver.precompile")
 assert precompile.begin().wait() == 0
 folder = precompile.kernel_cache.folder()
-ahead = {path: path.stat().st_mtime_ns for path in folder.glob("*.nbc")}
+ahead = {path: path.stat().st_ino for path in folder.glob("*.nbc")}  # a save replaces the file
 assert precompile.kernel_cache.is_warm()
 
 from tests import pictures
@@ -27,7 +27,7 @@ importlib.import_module("bl_ext.flowing_stipple").stipple(pictures.color_photo(6
 names = {path.name.split("-")[0] for path in ahead}
 for path in folder.glob("*.nbc"):
     if (name := path.name.split("-")[0]) in names:
-        print(name, "kept" if path.stat().st_mtime_ns == ahead.get(path) else "recompiled")
+        print(name, "kept" if path.stat().st_ino == ahead.get(path) else "recompiled")
 """
 
 
