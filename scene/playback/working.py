@@ -21,7 +21,7 @@ def stepper() -> Stepper:
 
     global _worker
     _worker = _worker or Worker()
-    if not bpy.app.timers.is_registered(_dismiss):
+    if not (bpy.app.background or bpy.app.timers.is_registered(_dismiss)):
         bpy.app.timers.register(_dismiss, first_interval=KEPT, persistent=True)
     return _worker.stepped
 

@@ -14,6 +14,7 @@ import flowing_stipple as fs
 from flowing_stipple.files.read.footage import opened
 from flowing_stipple.files.read.pictures import read_pixels
 from flowing_stipple.scene.inputs.text import coverage
+from flowing_stipple.scene.playback import fill_ahead, live
 from flowing_stipple.scene.playback.status import status_of
 from flowing_stipple.scene.setup.create import load_image
 from flowing_stipple.solver.image.tone import ink_of
@@ -276,6 +277,23 @@ def test_dots_follow_footage_in_a_saved_file(request, tmp_path, kind):
     at(obj, 1)
     same(at(reopen(save(tmp_path / "a.blend")), 8), before)
     assert not any(image.is_dirty for image in bpy.data.images if image.users)
+
+
+@pytest.mark.parametrize("kind", ["movie", "sequence"])
+def test_footage_is_decoded_and_stepped_by_the_worker(request, scene, monkeypatch, kind):
+    obj = request.getfixturevalue(kind)
+    at(obj, 1)
+    with monkeypatch.context() as here:
+        here.setattr(fill_ahead, "LONGEST_LAG", 1e6)
+        here.setattr("flowing_stipple.files.read.pictures.read_pixels", None)
+        here.setattr("flowing_stipple.files.read.video._reading", None)
+        here.setattr("flowing_stipple.solver.timeline.next_frame", None)
+        while fill_ahead.fill():
+            pass
+    assert fill_ahead.cached_spans(scene) == [(1, 8)]
+    filled = at(obj, 8)
+    live.forget()
+    same(at(obj, 8), filled)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])

@@ -15,8 +15,6 @@ from flowing_stipple.scene.playback.player import budget, player_of
 from flowing_stipple.scene.playback.status import COMPILING, status_of
 from flowing_stipple.solver.backend import kernel_cache
 from tests.blender.support import add, at, attribute, key, steps_to
-from tests.blender.test_sources import movie as movie
-from tests.blender.test_sources import sequence as sequence
 
 same = np.testing.assert_array_equal
 BY_HAND = live.Occasion(patient=False)
@@ -84,21 +82,6 @@ def test_filling_leaves_alone_a_shot_whose_passes_would_lag(photo, scene, monkey
     at(add(photo), 1)
     idle()
     assert fill_ahead.cached_spans(scene) == [(1, 1 + fill_ahead.MOST_LAGGING)]
-
-
-@pytest.mark.parametrize("kind", ["movie", "sequence"])
-def test_footage_is_decoded_and_stepped_by_the_worker(request, scene, monkeypatch, kind):
-    obj = request.getfixturevalue(kind)
-    at(obj, 1)
-    with monkeypatch.context() as here:
-        here.setattr("flowing_stipple.files.read.pictures.read_pixels", None)
-        here.setattr("flowing_stipple.files.read.video._reading", None)
-        here.setattr("flowing_stipple.solver.timeline.next_frame", None)
-        idle()
-    assert fill_ahead.cached_spans(scene) == [(1, 8)]
-    filled = at(obj, 8)
-    live.forget()
-    same(at(obj, 8), filled)
 
 
 def test_many_dots_catch_up_in_the_worker(photo, scene, monkeypatch):

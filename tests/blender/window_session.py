@@ -72,6 +72,7 @@ def fills_and_sketches(scene, obj, statuses):
     scene.frame_current = 3
     while fill_ahead.cached_spans(scene) != [(1, 40)]:
         yield
+    assert sys.modules[f"{PACKAGE}.scene.playback.working"]._worker._process, "by the worker"
     scene.frame_end, scene.frame_current = last, 50_000
     while not player.sketcher.shown:
         yield
@@ -107,8 +108,9 @@ def only_scripts_wait(window, obj, statuses):
     obj.flowing_stipple.seed -= 1
     yield
     assert waits() == {False}, "an edit that the interface evaluates"
-    bpy.app.timers.register(lambda: scene.frame_set(40))
-    yield
+    bpy.app.timers.register(timer := lambda: scene.frame_set(40))
+    while bpy.app.timers.is_registered(timer):  # on a busy machine, this session's turn comes first
+        yield
     assert True in waits(), "the last timer, on the same frame"
 
     area = next(area for area in window.screen.areas if area.type == "OUTLINER")
