@@ -7,6 +7,7 @@ their picture. Tone, size and the broad motion are right. No single dot is.
 from __future__ import annotations
 
 import math
+import time
 from dataclasses import replace
 from functools import cache
 
@@ -21,6 +22,7 @@ from .timeline import Timeline
 
 STEPS, LONGEST_STEP = 10, 8  # frames; a liquid can't take longer ones
 SETTLING = 2.5  # gather times, after which held dots show little of what disturbed them
+READING = 0.03  # seconds, after which earlier inputs are only sampled: each may evaluate a mesh
 STEPS_A_STILL = 12  # cost as much as settling does
 
 
@@ -80,9 +82,12 @@ def _last_at_rest(input_at: InputAt, frame: int) -> int:
     """From where on the past still shows. Springs forget a push, but loose dots don't."""
     now, start = input_at(frame), frame
     settling = SETTLING * now.settings.gather_time * now.fps
+    deadline = time.perf_counter() + READING
     for earlier in range(frame, max(frame - STEPS * LONGEST_STEP, 0) - 1, -1):
         if start - earlier > settling:
             break
+        if earlier % LONGEST_STEP and time.perf_counter() > deadline:
+            continue
         inputs = input_at(earlier)
         settings = inputs.settings
         masked = inputs.mask and settings.mask_limits == "hold"
