@@ -13,11 +13,12 @@ from flowing_stipple.scene.output import convert
 from flowing_stipple.scene.playback import compiling, fill_ahead, live, sketching
 from flowing_stipple.scene.playback.player import budget, player_of
 from flowing_stipple.scene.playback.status import COMPILING, status_of
-from flowing_stipple.solver.backend import kernel_cache
+from flowing_stipple.solver.backend import kernel_cache, kernel_store
 from tests.blender.support import add, at, attribute, key, steps_to
 
 same = np.testing.assert_array_equal
 BY_HAND = live.Occasion(patient=False)
+PLACE = next(each for each in kernel_store.kernels if each.py_func is convert.place.__wrapped__)
 
 
 @pytest.fixture(autouse=True)
@@ -161,18 +162,18 @@ def uncompiled(photo, tmp_path, monkeypatch):
     (folder := tmp_path / "kernels").mkdir()
     shutil.copy(kernel_cache._warm_marker(), folder)
     monkeypatch.setattr(kernel_cache, "_chosen_folder", folder)
-    convert.place._reset_overloads()
+    PLACE._reset_overloads()
     yield obj, expected
     compiling.end()
 
 
 def test_a_missing_kernel_is_compiled_by_another_process(uncompiled, scene):
     obj, expected = uncompiled
-    loads = convert.place.stats.cache_hits.total()
+    loads = PLACE.stats.cache_hits.total()
     live.show(obj, scene, BY_HAND)
     assert status_of(obj).text == COMPILING and compiling.is_under_way()
     catch_up()
-    assert status_of(obj) is None and convert.place.stats.cache_hits.total() == loads + 1
+    assert status_of(obj) is None and PLACE.stats.cache_hits.total() == loads + 1
     same(attribute(obj.data), expected)
     helper = compiling._server
     compiling.end()
@@ -183,6 +184,6 @@ def test_without_a_helper_it_is_compiled_here_after_the_message(uncompiled, scen
     obj, expected = uncompiled
     monkeypatch.setattr("sys.executable", shutil.which("false"))
     live.show(obj, scene, BY_HAND)
-    assert status_of(obj).text == COMPILING and not convert.place.signatures
+    assert status_of(obj).text == COMPILING and not PLACE.signatures
     catch_up()
     same(attribute(obj.data), expected)
