@@ -26,7 +26,7 @@ from .inks import with_inks_implied
 from .keyframes import is_animated, track, whole_frame
 from .look import presets
 from .look.options import look_of
-from .mesh import Mesh, in_pixels
+from .mesh import Mesh, guide_in_pixels, in_pixels
 from .morph import Morph, Placed, Source
 from .read.footage import checked_fps
 from .read.pictures import PictureLike, as_picture
@@ -114,7 +114,8 @@ class Simulation:
             now = settings_at(frame)
             present = {name: at(frame) for name, at in objects.items()}
             present = in_pixels(space, present) if space else present
-            return sources.frame_input(frame, now, fps, **present)
+            inputs = sources.frame_input(frame, now, fps, **present)
+            return guide_in_pixels(space, inputs) if space else inputs
 
         others = pictures | {"focus": focus, "view": view, "origin": origin}
         others |= {"matte": matte, "canvas": canvas, "forces": forces or None}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..solver.model.errors import StippleError
+from ..solver.model.inputs.frame_input import Curve, FrameInput
 from ..solver.model.inputs.mesh import Array, Model, Space, check_triangles
 from ..solver.model.inputs.picture import Picture
 from ..solver.model.inputs.sources import Clip
@@ -96,6 +97,17 @@ def in_pixels(space: Space, objects: dict[str, Any]) -> dict[str, Any]:
         "forces": forces,
         "origin": origin and space.point(origin)[:2],
     }
+
+
+def guide_in_pixels(space: Space, inputs: FrameInput) -> FrameInput:
+    """A curve's points are the mesh's x and z."""
+    if not isinstance(inputs.guide, tuple):
+        return inputs
+    curves = (
+        Curve(tuple(space.point((x, 0, z))[:2] for x, z in each.points), each.closed)  # type: ignore[misc]
+        for each in inputs.guide
+    )
+    return replace(inputs, guide=tuple(curves))
 
 
 def _keyed(value: Any, check: Callable[[Any], NDArray[Any]]) -> Callable[[int], Any]:

@@ -38,7 +38,6 @@ class Guide(Section):
     bl_idname = "VIEW3D_PT_flowing_stipple_guide"
     bl_label = "Guide"
     bl_parent_id = Motion.bl_idname
-    needs_canvas = True
 
     def fill(self, layout: Any, props: Any) -> None:
         draw_pointer(layout, props, "guide_curve")

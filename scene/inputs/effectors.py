@@ -49,7 +49,7 @@ class Effectors:
         self._camera: Any = props.view if props.levels else None
         self._guide = props.guide_curve
         if models_of(stipple):  # these need a flat canvas
-            self._areas, self._guide, self._camera = {}, None, None
+            self._areas, self._camera = {}, None
             self._points.pop("focus", None)
         if self._guide and self._guide.type != "CURVE":
             raise StippleError(f"The guide {self._guide.name} must be a curve")

@@ -77,7 +77,7 @@ class InputReader:
         unused = {
             "mask": props.mask_object,
             "importance": on_mesh or not props.levels,
-            "guide": on_mesh or props.guide_curve,
+            "guide": props.guide_curve,
             "relief_picture": on_mesh,
             "obstacle": on_mesh,
         }

@@ -50,7 +50,7 @@ def _changed(settings: Any, wanted: dict[str, tuple[str, Any]]) -> list[str]:
 
 
 def _needs_light(obj: Object) -> bool:
-    if obj.hide_render:
+    if obj.hide_render or _is_a_bare_line(obj):
         return False
     if not is_stipple(obj):
         return not (obj.type in UNSEEN or _is_flat(obj)) or obj.instance_type != "NONE"
@@ -58,6 +58,15 @@ def _needs_light(obj: Object) -> bool:
     material = modifier and get_input(modifier, "Material")
     model = modifier and get_input(modifier, "Shape") == "Object" and get_input(modifier, "Object")
     return not (material and is_as_built(material)) or bool(model and model.material_slots)
+
+
+def _is_a_bare_line(obj: Object) -> bool:
+    """As a guide is."""
+    if obj.type != "CURVE" or obj.modifiers or obj.instance_type != "NONE":
+        return False
+    curve = obj.data
+    filled = curve.dimensions == "2D" and curve.fill_mode != "NONE"
+    return not (filled or curve.extrude or curve.bevel_depth or curve.bevel_object)
 
 
 def _is_flat(obj: Object) -> bool:

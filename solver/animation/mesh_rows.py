@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..backend.jit import f32
-from ..fields.flow import blend_for
 from ..fields.frame import Frame
 from ..model.dots import Floats
 from ..model.inputs.mesh import Model
 from ..model.particles import Particles
 from ..sph.row_directions import rows_key
 from ..surface.cache import MeshCache
+from ..surface.guide import flow_on, stream_on
 from ..surface.rows import SurfaceLining, along_contours, along_flow, steps_along
 from ..surface.target import SurfaceTarget
 from .state import State
@@ -22,13 +22,21 @@ def lining_on(frame: Frame, target: SurfaceTarget, phase: float = 0.0) -> Surfac
     if not (settings.rows and target.dots):
         return None
     flows = settings.rows_along == "flow"
+    stream = None if settings.rows_along == "contours" else stream_on(frame, target)
 
     def make() -> SurfaceLining:
         if flows:
-            return along_flow(target.flow.field(blend_for(settings, phase)))
+            return along_flow(flow_on(frame, target, phase))
+        if stream is not None:
+            return along_flow(target.flow.guided(stream, {}))
         return along_contours(target)
 
-    known = target, flows and (rows_key(frame.inputs), phase)
+    pose = stream is not None and (
+        rows_key(frame.inputs),
+        frame.inputs.showing.current.picture,
+        settings.guide_reach,
+    )
+    known = target, flows and (rows_key(frame.inputs), phase), pose
     return frame.pictures.memo.made("mesh rows", 1, known, make)._replace(amount=settings.rows)
 
 

@@ -15,7 +15,6 @@ import numpy as np
 from ..backend.jit import f32
 from ..backend.memo import Memo
 from ..dynamics.gather import Level
-from ..fields.flow import blend_for
 from ..fields.frame import Frame
 from ..fields.picture_cache import InkKey
 from ..model.dots import Dots, Floats, Ints
@@ -29,6 +28,7 @@ from ..population.fade import outgrown
 from ..sph.advection import cooled, mobility_in, rounds_of
 from ..sph.row_directions import rows_key
 from ..surface.cache import MeshCache, OnMesh
+from ..surface.guide import flow_on
 from ..surface.ink import colors_at
 from ..surface.population import SurfaceCells, seeded
 from ..surface.pose import in_space
@@ -261,7 +261,7 @@ def _advection(
     if not (travel := frame.settings.flow_speed * SIDE * frame.inputs.seconds):
         return None
     inside: Shares = frame.mask_share("flow", particles.position, particles.depth)
-    field = target.flow.field(blend_for(frame.settings, phase), once)
+    field = flow_on(frame, target, phase, once)
     return SurfaceAdvection(field, travel, inside if isinstance(inside, np.ndarray) else None)
 
 

@@ -62,6 +62,15 @@ class SurfaceFlow:
             for name in blend.keys() - self._solved.keys():
                 self._solved[name] = self._nearest(self._wanted(name))
             field = weighted(self._solved.__getitem__, blend)
+        return self._of_unit_speed(field)
+
+    def guided(self, stream: Floats, blend: Blend) -> Floats:
+        """The flow that is nearest to that of a stream function and the patterns together."""
+        return self._of_unit_speed(
+            self._nearest(stream + (weighted(self._wanted, blend) if blend else 0))
+        )
+
+    def _of_unit_speed(self, field: Floats) -> Floats:
         field[:, 3] = self._density + f32(BLANK)
         seen = np.einsum("nkc,nk->nc", field.take(self._probes[0], axis=0), self._probes[1])
         speed = np.linalg.norm(np.cross(self._normals, seen[:, :3]), axis=1) / seen[:, 3]

@@ -142,6 +142,28 @@ def test_lamps_shade_a_label_and_give_lit_dots_a_tone(scene, tmp_path):
     assert tone[x < -0.3].max() < 0.01 and tone[x > 0.5].max() > 0.4
 
 
+def test_a_guide_takes_the_flow_round_a_product_and_needs_no_light(scene):
+    obj = can(1)
+    bpy.ops.curve.primitive_nurbs_path_add(location=(0, -2, 0))  # along +x
+    obj.flowing_stipple.guide_curve = bpy.context.object
+    bpy.context.view_layer.objects.active = obj
+    (x, y, z), velocity = at(obj, 3).T, attribute(obj.data, "velocity")
+    along = (velocity[:, 1] * x - velocity[:, 0] * y) / np.linalg.norm(velocity, axis=1)
+    assert along[abs(z) < 0.5].mean() > 0.95
+    OPS.setup_scene()
+    assert scene.cycles.samples == 64
+
+
+def test_a_guide_in_python_is_in_the_meshs_x_and_z(scene):
+    bpy.ops.mesh.primitive_ico_sphere_add(location=(5, 0, 5))
+    mesh = bpy.context.object.data
+    points = np.array([vertex.co for vertex in mesh.vertices]) + (5, 0, 5)
+    ball = fs.Mesh(points, [face.vertices[:] for face in mesh.polygons])
+    dots = fs.Simulation(ball, count=600, guide=fs.Curve([(5, 4), (5, 6)])).frame(2)
+    front = dots.velocity[dots.position[:, 1] < -0.9]
+    assert (front[:, 2] / np.linalg.norm(front, axis=1)).mean() > 0.9
+
+
 def test_a_preset_keeps_a_words_dots_apart(scene):
     obj = word()
     before = read_look(obj)["dot_size"]

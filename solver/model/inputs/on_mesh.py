@@ -17,9 +17,9 @@ APPLY = {
     *("hold", "gather_time", "gravity", "start", "dust_shape", "dust_drift", "forces_on"),
     *("burst", "burst_shape", "burst_share", "scatter_depth"),
     *("stray_shrink", "stray_fade", "stray_distance"),
-    *(name for name, spec in SPECS.items() if spec.group in ("Moves", "Mask", "Morph")),
+    *(name for name, spec in SPECS.items() if spec.group in ("Guide", "Moves", "Mask", "Morph")),
 } - {"morph_goo"}
-INPUTS = {"forces", "mask", "morph", "origin", "sweep_picture"}
+INPUTS = {"forces", "guide", "mask", "morph", "origin", "sweep_picture"}
 # Others act as their defaults, but for these.
 FIXED: dict[str, Any] = {"border": "open", "freed_as": "dust", "tone_response": "open"}
 
