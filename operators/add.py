@@ -63,7 +63,8 @@ class Adding(Reporting):
         scene, viewport = context.scene, viewport_of(context)
         with all_or_nothing():
             source = self.source(context)
-            announce_compiling(context)
+            if self.patient:  # otherwise nothing blocks, and the redraw would cost the redo panel
+                announce_compiling(context)
             obj = new_stipple(scene, source, self.on_surface, count=self.count, invert=self.invert)
             self.place(context, obj)
             live.check_start(obj, scene, self.patient)
@@ -168,6 +169,7 @@ class AddFromText(Adding):
         if not chosen:
             obj.flowing_stipple.count = SPECS["count"].default  # not that of the last stipple
         lay_out_texts(obj, context.scene, self._texts(context), graph, chosen)
+        self.count = obj.flowing_stipple.count  # for the redo panel
 
     def finish(self, context: Context, obj: Object) -> None:
         slots = morph_keys.filled_slots(obj)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from bl_operators.presets import AddPresetBase
-from bpy.types import Context, Operator
+from bpy.types import Context, Event, Operator
 
 from ..files.look.options import OPTIONS
 from ..files.look.presets import SUBFOLDER
@@ -23,6 +23,7 @@ class AddPreset(AddPresetBase, Operator):
 
     bl_idname = "flowing_stipple.add_preset"
     bl_label = "Save Preset"
+    bl_property = "name"  # typed at once
 
     preset_menu = PRESET_MENU
     preset_subdir = SUBFOLDER
@@ -32,6 +33,13 @@ class AddPreset(AddPresetBase, Operator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return is_stipple(context.object)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.remove_name:  # no undo brings a file back
+            return context.window_manager.invoke_confirm(
+                self, event, title="Remove this preset?", confirm_text="Remove"
+            )
+        return super().invoke(context, event)
 
 
 class CopyLook(OnStipple):

@@ -1,12 +1,13 @@
 """Buttons that set up a common part of a shot in one step."""
 
-from bpy.types import Context
+from bpy.props import FloatProperty
+from bpy.types import Context, Event
 
 from ..scene.data.model_slots import MODEL_TYPES
 from ..scene.data.stipple import is_stipple
 from ..scene.setup.cinema import add_camera_move, add_glow
 from ..scene.setup.glass import pour
-from ..scene.setup.moves import blow_away, gather_in, keep_still
+from ..scene.setup.moves import blow_away, gather_in, keep_still, retime
 from .base import OnStipple, select_only
 
 
@@ -43,6 +44,26 @@ class Pour(OnStipple):
         self.report({"INFO"}, f"The dots fall from frame {frame}")
 
 
+class Retime(OnStipple):
+    """Slow or hasten the whole shot, with its keys, footage and camera, and move its last frame"""
+
+    bl_idname = "flowing_stipple.retime"
+    bl_label = "Retime Shot"
+    bl_property = "length"
+
+    length: FloatProperty(
+        name="Length", description="Of the shot as it is now", default=150, min=1, max=900,
+        precision=0, subtype="PERCENTAGE",
+    )  # fmt: skip
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
+
+    def run(self, context: Context) -> None:
+        retime(context.scene, self.length)
+        self.report({"INFO"}, f"The shot ends on frame {context.scene.frame_end}")
+
+
 class KeepStill(OnStipple):
     """Add a sphere in which the dots rest. Move and scale it over a face or a logo"""
 
@@ -73,4 +94,4 @@ class AddGlow(OnStipple):
         add_glow(context.scene)
 
 
-CLASSES = (GatherIn, BlowAway, Pour, KeepStill, AddCameraMove, AddGlow)
+CLASSES = (GatherIn, BlowAway, Pour, Retime, KeepStill, AddCameraMove, AddGlow)

@@ -31,6 +31,7 @@ class Presets(Menu):
         for number, file in enumerate(sorted(folder.glob("*.py"))):
             if not number:
                 self.layout.separator()
+                self.layout.operator_context = "INVOKE_DEFAULT"
             text = f"Remove {bpy.path.display_name(file.name, title_case=False)}"
             remove = self.layout.operator("flowing_stipple.add_preset", text=text, icon="X")
             remove.name, remove.remove_name = file.stem, True

@@ -21,6 +21,9 @@ class Motion(Section):
     def fill(self, layout: Any, props: Any) -> None:
         draw_settings(layout, props, "swirl_size", "flow_evolution", "loop_frames")
         draw_settings(layout, props, "time_scale", "seed")
+        layout.operator("flowing_stipple.retime", text="Retime Shot...", icon="TIME")
+        if props.mask_limits != "flow" or not (props.mask_object or props.mask_image):
+            layout.operator("flowing_stipple.keep_still", icon="PAUSE")
 
 
 class Steer(Section):
@@ -56,11 +59,12 @@ class KeepStill(Section):
     bl_label = "Keep Still"
     bl_parent_id = Motion.bl_idname
 
+    @classmethod
+    def applies_to(cls, props: Any) -> bool:
+        return bool(props.mask_limits == "flow")  # or else it is under Reveal
+
     def fill(self, layout: Any, props: Any) -> None:
-        if props.mask_limits == "flow":
-            draw_mask(layout, props)
-        if props.mask_limits != "flow" or not (props.mask_object or props.mask_image):
-            layout.operator("flowing_stipple.keep_still", icon="PAUSE")
+        draw_mask(layout, props)
 
 
 class Forces(Section):

@@ -16,8 +16,8 @@ def usual_size(props: Any) -> float:
     return SOLID if is_solid else 1.0
 
 
-def follow_density(obj: Any) -> None:
-    """Unless the user has chosen another."""
-    modifier = obj.flowing_stipple.model and modifier_with(obj, dots_group)
+def resize_if_usual(obj: Any, size: float) -> None:
+    """A size that the user has chosen stays."""
+    modifier = modifier_with(obj, dots_group)
     if modifier and round(get_input(modifier, "Size") or 0, 4) in (SOLID, 1):
-        set_input(modifier, "Size", usual_size(obj.flowing_stipple))
+        set_input(modifier, "Size", size)

@@ -50,7 +50,8 @@ def _text_chosen(self: Any, context: bpy.types.Context) -> None:
 
 
 def _density_chosen(self: Any, context: bpy.types.Context) -> None:
-    dot_size.follow_density(self.id_data)
+    if (props := self.id_data.flowing_stipple).model:
+        dot_size.resize_if_usual(self.id_data, dot_size.usual_size(props))
     touch(self, context)
 
 

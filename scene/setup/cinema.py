@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 
 from ...solver.model.errors import StippleError
 from .. import canvas
+from ..data.clock import Clock
 from ..output.inks import papers_of
 from ..output.nodes import ROLE
 from .create import key_linearly
@@ -33,7 +34,8 @@ def add_camera_move(obj: Object, scene: Scene) -> None:
     pivot.empty_display_size = 0.1
     camera = new_object(scene.collection, "Moving Camera", bpy.data.cameras.new("Moving Camera"))
     camera.parent, lens, distance = pivot, camera.data, span * LENS / SENSOR
-    frames = scene.frame_start, scene.frame_end
+    times = Clock.of(obj, scene).span(scene)
+    frames = times[0], times[-1]
     turns = [(math.radians(up), math.radians(side), 0) for up, side in ORBIT]
     key_linearly(pivot, "rotation_euler", dict(zip(frames, turns, strict=True)))
     key_linearly(

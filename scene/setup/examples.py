@@ -106,7 +106,6 @@ def _pour(scene: Scene) -> Object:
     for text in texts:
         text.hide_viewport = text.hide_render = True
     obj = new_stipple(scene, texts[0], count=2500, gather_time=1.2)
-    keep_dots_apart(obj, scene)
     pour(obj, scene)
     target = obj.flowing_stipple.morph.add()
     target.in_place, target.text, target.frame = False, texts[1], 96

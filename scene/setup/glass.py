@@ -12,13 +12,14 @@ from bpy.types import Object, Scene
 from ...solver.model.errors import StippleError
 from .. import canvas
 from ..data.clock import Clock
+from ..data.dot_size import resize_if_usual
 from ..data.model_slots import models_of
 from ..data.stipple import write_settings
 from ..output.materials import flat_material
 from ..output.nodes import Graph
 from ..playback.player import player_of
 from .create import key_linearly
-from .moves import leaving_frame, new_collection, new_object
+from .moves import leaving_frame, new_collection, new_object, play_until
 from .stage import canvas_size, refit_camera
 
 LIQUID = {"border": "open", "freed_as": "auto", "viscosity": 0.45, "surface_tension": 0.5}
@@ -37,13 +38,13 @@ def pour(obj: Object, scene: Scene, vessels: Sequence[Object] = ()) -> int:
     if models_of(obj):
         raise StippleError("Dots on a mesh can't pour")
     width, height = canvas_size(obj, scene)
+    pixel, radii = canvas.pixel_length((width, height)), player_of(obj).dots(0).radius
     props.obstacles = props.obstacles or new_collection(scene, "Obstacles")
     for vessel in set(vessels) - set(props.obstacles.all_objects):
         props.obstacles.objects.link(vessel)
     if not props.obstacles.all_objects:
         glass = new_glass(props.obstacles)
         glass.parent, glass.matrix_parent_inverse = obj, canvas.to_object(obj)
-        pixel, radii = canvas.pixel_length((width, height)), player_of(obj).dots(0).radius
         size = max(math.sqrt(math.pi * float(radii @ radii) * pixel**2 / ROOM), 1)
         glass.scale, glass.location.y = (size,) * 3, -height * pixel / 2 - GAP - RIM * size
     write_settings(obj, LIQUID)
@@ -53,7 +54,8 @@ def pour(obj: Object, scene: Scene, vessels: Sequence[Object] = ()) -> int:
             key_linearly(obj, f"flowing_stipple.{name}", keys)
         setattr(props, name, value)
     key_linearly(obj, "flowing_stipple.hold", {start: 1, start + 1: 0})
-    scene.frame_end = max(scene.frame_end, start + round(POUR_SECONDS * Clock.of(obj, scene).fps))
+    play_until(obj, scene, start + round(POUR_SECONDS * Clock.of(obj, scene).fps))
+    resize_if_usual(obj, 1)  # with a glass in the frame, dots that lie apart look pale
     refit_camera(obj, scene)
     return start
 

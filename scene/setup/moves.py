@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Vector
 
 from ...solver.model.errors import StippleError
 from .. import canvas
@@ -47,7 +48,7 @@ def blow_away(obj: Object, scene: Scene) -> int:
     for field, strength in ((wind, WIND), (gusts, GUSTS)):
         field.parent, field.matrix_parent_inverse = obj, canvas.to_object(obj)
         key_linearly(field, "field.strength", {start - 1: 0, start: strength * unit})
-    scene.frame_end = max(scene.frame_end, end + round(CLEARING_SECONDS * fps))
+    play_until(obj, scene, end + round(CLEARING_SECONDS * fps))
     return start
 
 
@@ -57,7 +58,23 @@ def leaving_frame(obj: Object, scene: Scene) -> int:
     last = morph_keys.filled_slots(obj)[-1]
     gathers = last == props and props.start != "picture"
     landed = morph_keys.arrives(last) + GATHER_SECONDS * fps * gathers
-    return max(scene.frame_current, round(landed + STAY_SECONDS * fps))
+    return round(max(scene.frame_current_final, landed + STAY_SECONDS * fps))
+
+
+def play_until(obj: Object, scene: Scene, time: int) -> None:
+    scene.frame_end = max(scene.frame_end, math.ceil(time / Clock.of(obj, scene).pace))
+
+
+def retime(scene: Scene, percent: float) -> None:
+    """Blender's own Time Stretching slows keys, footage and the flow alike."""
+    render, before = scene.render, scene.render.frame_map_new
+    limits = render.bl_rna.properties["frame_map_new"]
+    if not limits.hard_min <= (after := round(before * percent / 100)) <= limits.hard_max:
+        raise StippleError("That is beyond the range of Blender's Time Stretching")
+    start, end = scene.frame_start - 1, scene.frame_end
+    render.frame_map_new = after
+    scene.frame_end = round(end * after / before)
+    scene.frame_start = min(round(start * after / before) + 1, scene.frame_end)
 
 
 def keep_still(obj: Object, scene: Scene) -> Any:
@@ -66,16 +83,28 @@ def keep_still(obj: Object, scene: Scene) -> Any:
     if props.mask_object or props.mask_image:
         raise StippleError("A stipple has one mask, and this one's is in use. Clear it first")
     area = new_object(scene.collection, "Still Area")
-    area.empty_display_type = "SPHERE"
+    area.empty_display_type, area.show_in_front = "SPHERE", True
     if model := props.model:
-        corners = np.array(model.bound_box)
-        area.parent, area.location = model, corners.mean(axis=0)
-        area.scale = (STILL_RADIUS * np.ptp(corners, axis=0).max(),) * 3
+        area.parent, area.matrix_parent_inverse = model, model.matrix_world.inverted_safe()
+        area.location, area.scale = (
+            _front_of(model, scene),
+            (STILL_RADIUS * max(model.dimensions),) * 3,
+        )
     else:
         area.parent, area.matrix_parent_inverse = obj, canvas.to_object(obj)
         area.scale = (STILL_RADIUS * canvas.LONGER_SIDE,) * 3
     props.mask_object, props.mask_limits, props.mask_invert = area, "flow", True
     return area
+
+
+def _front_of(model: Object, scene: Scene) -> Vector:
+    """Where the camera's line to its middle meets its surface, in the world."""
+    seen = model.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    world, middle = seen.matrix_world, Vector(np.mean(seen.bound_box, axis=0))
+    eye = world @ middle - Vector((0, 2 * max(seen.dimensions), 0))
+    eye = world.inverted_safe() @ (scene.camera.matrix_world.translation if scene.camera else eye)
+    hit, place, *_ = seen.ray_cast(eye, middle - eye) if seen.type == "MESH" else (False, None)
+    return world @ (place if hit else middle)
 
 
 def _make_dust(obj: Object, **more: Any) -> None:

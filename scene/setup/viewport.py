@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Scene, SpaceView3D
 
 from .. import canvas
+from ..output.nodes import ROLE
 
 FILL = 0.94  # of the room that the toolbar, the sidebar and the headers leave
 
@@ -17,6 +18,7 @@ def preview_in(viewport: SpaceView3D, scene: Scene) -> None:
     view, overlay = viewport.region_3d, viewport.overlay
     view.view_perspective, view.view_camera_zoom, view.view_camera_offset = "CAMERA", 0, (0, 0)
     viewport.shading.type = "MATERIAL"
+    viewport.shading.use_scene_world |= bool(scene.world and ROLE in scene.world)  # it is the paper
     overlay.show_outline_selected = False  # it would paint every dot orange
     overlay.show_floor = overlay.show_ortho_grid = overlay.show_axis_x = overlay.show_axis_y = False
     for area in viewport.id_data.areas:

@@ -156,7 +156,7 @@ def colors_of(frame: Frame, state: State, homes: Particles) -> Ints:
     model, memo = state.shown.picture, frame.pictures.memo
     assert isinstance(model, Model)
     pose, count = MeshCache(frame).pose(model), frame.settings.count
-    lit = model.lamps and not model.picture and (model.lamps, model.shape)
+    lit = model.lamps and (model.lamps, model.shape)
     look = memo.made("last look", 1, (model.color, model.picture, model.uv, count, lit), object)
     varies = model.color or model.picture or lit
     known = (look, homes.face, homes.weights) if varies else (look, homes.id)

@@ -18,6 +18,7 @@ from .pose import Pose
 from .topology import Topology
 
 MOST_SHRINK = 64
+DIMMEST = 0.4  # of a picture's colours, where no lamp shines
 LIGHTEST, DARKEST = 0.03, 0.3  # the ink of shading under a picture, which must still be read
 
 
@@ -68,6 +69,8 @@ def colors_at(pose: Pose, face: Ints, weights: Floats, dots: int, memo: Memo) ->
 
     grid = memo.made("mesh colors", 2, (model.picture, shrink), averaged)
     seen = _wrapped(grid, _read(model.uv, 2, topology, face, weights))
+    if model.lamps is not None:
+        seen[:, :3] *= f32(DIMMEST) + f32(1 - DIMMEST) * _lightness(pose, face, weights)[:, None]
     return packed((seen[:, :3] / np.maximum(seen[:, 3:], f32(1e-6))).clip(0, 1))
 
 

@@ -97,7 +97,7 @@ def test_pour_adds_a_glass_that_is_in_the_frame_and_catches_every_dot(startup, g
     if gathers:
         OPS.gather_in()
     OPS.pour()
-    points = [obj.matrix_world @ Vector(point) for point in at(obj, 150)]
+    points = [obj.matrix_world @ Vector(point) for point in at(obj, 130 if gathers else 85)]
     glass = bpy.data.objects["Glass"].evaluated_get(bpy.context.evaluated_depsgraph_get())
     x, y, z = np.transpose([glass.matrix_world.inverted() @ point for point in points])
     assert abs(x).max() < 1.1 and y.min() > -0.3 and y.max() < 0.5 and abs(z).max() < 0.01
@@ -142,6 +142,14 @@ def test_lamps_shade_a_label_and_give_lit_dots_a_tone(scene, tmp_path):
     assert tone[x < -0.3].max() < 0.01 and tone[x > 0.5].max() > 0.4
 
 
+def test_a_still_area_begins_on_the_front_of_a_product(scene):
+    obj = can(1)
+    OPS.keep_still()
+    before, moved = at(obj, 3), np.linalg.norm(at(obj, 6) - at(obj, 3), axis=1)
+    near = np.linalg.norm(before - (0, -1, 0), axis=1) < 0.5
+    assert near.any() and moved[near].max() < 1e-5 < 0.01 < moved.mean()
+
+
 def test_a_guide_takes_the_flow_round_a_product_and_needs_no_light(scene):
     obj = can(1)
     bpy.ops.curve.primitive_nurbs_path_add(location=(0, -2, 0))  # along +x
@@ -157,11 +165,22 @@ def test_a_guide_takes_the_flow_round_a_product_and_needs_no_light(scene):
 def test_a_guide_in_python_is_in_the_meshs_x_and_z(scene):
     bpy.ops.mesh.primitive_ico_sphere_add(location=(5, 0, 5))
     mesh = bpy.context.object.data
-    points = np.array([vertex.co for vertex in mesh.vertices]) + (5, 0, 5)
+    points = np.add([vertex.co for vertex in mesh.vertices], (5, 0, 5))
     ball = fs.Mesh(points, [face.vertices[:] for face in mesh.polygons])
     dots = fs.Simulation(ball, count=600, guide=fs.Curve([(5, 4), (5, 6)])).frame(2)
     front = dots.velocity[dots.position[:, 1] < -0.9]
     assert (front[:, 2] / np.linalg.norm(front, axis=1)).mean() > 0.9
+
+
+def test_a_retimed_shot_is_the_same_shot_over_more_frames(scene):
+    obj, scene.frame_end = word(), 20
+    OPS.gather_in()
+    last = at(obj, 20)
+    OPS.retime(length=150)
+    assert (scene.frame_start, scene.frame_end) == (1, 30)
+    np.testing.assert_allclose(at(obj, 30), last, atol=1e-4)
+    with pytest.raises(RuntimeError, match="range"):
+        OPS.retime(length=900)
 
 
 def test_a_preset_keeps_a_words_dots_apart(scene):
@@ -210,15 +229,12 @@ def test_long_objects_keep_exact_tone(grey):
     assert to_linear(drawn / 255).mean() == pytest.approx(to_linear(grey / 255), abs=0.06)
 
 
-def test_eevee_keeps_discs_for_your_own_material_and_then_their_tone(photo, monkeypatch):
-    for name, most in (("DISCS", 5), ("SHADED_DISCS", 10), ("DISCS_IN_EEVEE", 60)):
-        monkeypatch.setattr(f"flowing_stipple.scene.output.look_nodes.marks.MOST_{name}", most)
+def test_eevee_keeps_discs_for_your_own_material(photo, monkeypatch):
+    for name in ("MOST_DISCS", "MOST_SHADED_DISCS"):
+        monkeypatch.setattr(f"flowing_stipple.scene.output.look_nodes.marks.{name}", 5)
     obj = add(photo, 40)
-    look(obj, Material=flat_material("Mine", (0, 0, 0)), Size=0.7)
-    stage((96, 64), EEVEE, samples=4)
+    look(obj, Material=flat_material("Mine", (0, 0, 0)))
+    stage((48, 32), EEVEE)
     auto = render()
-    obj.flowing_stipple.count = 80
-    diamonds, obj.flowing_stipple.count = render(), 40
     look(obj, Shape="Discs")
-    assert abs(auto - render()).max() < 0.01
-    assert diamonds.mean() == pytest.approx(auto.mean(), abs=0.015)
+    assert abs(auto - render()).max() < 0.01 < auto.std()

@@ -5,7 +5,6 @@ bpy.context.object.flowing_stipple_preset = """{
     "count": 20000,
     "flow_speed": 0,
     "rows": 1,
-    "rows_along": "contours",
     "detail": 0.5,
     "size_by_tone": 0.9,
     "tone_response": "open",

@@ -5,7 +5,6 @@ bpy.context.object.flowing_stipple_preset = """{
     "count": 14000,
     "flow_speed": 0.015,
     "rows": 1,
-    "rows_along": "contours",
     "detail": 0.6,
     "size_by_tone": 0.45,
     "tone_response": "open",
