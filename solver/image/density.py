@@ -15,6 +15,7 @@ from ..numerics.resample import B_SPLINE, BEFORE_BOXES, TENT, resized
 
 VISIBLE_PIXEL = 3  # spacings: a larger pixel would show as a square, so it is smoothed
 MAX_SPACINGS = 50_000  # across the canvas; float32 can't space finer dots evenly
+STROKES = 3.0  # crowding, above which the ink is small or thin beside a grid's cells
 MOSTLY = 0.8  # of the canvas; a larger part isn't worth cutting out
 
 
@@ -90,8 +91,14 @@ class Density:
 
     def smoothed(self, shape: tuple[int, int]) -> Floats:
         """Dots in each cell of a grid, spread as `grids.splat` spreads real dots."""
-        source = self.at_scale(self.size[0] / shape[1] / 2)
+        pixels = 4 if self.crowding > STROKES else 2  # along a cell; fewer would shift thin strokes
+        source = self.at_scale(self.size[0] / shape[1] / pixels)
         return resized(source, shape, B_SPLINE) * (self.area / math.prod(shape) / self.dot_area)
+
+    @property
+    def crowding(self) -> float:
+        """How much nearer most dots are than if they filled the canvas: little, in a photograph."""
+        return self.mean_spacing / self.typical_spacing
 
     @cached_property
     def typical_spacing(self) -> float:

@@ -148,7 +148,7 @@ def advect_and_relax(
             )
         )
     # Thin strokes carry their dots along rigidly, and need fewer steps than their spacing says.
-    crowding = target.density.mean_spacing / target.density.typical_spacing
+    crowding = target.density.crowding
     travel /= math.sqrt(crowding)
     # Far pressure's one cycle is rough around paper, so a shape needs more steps than a photograph.
     is_fine = target.is_fine and not (mending or lining)

@@ -68,11 +68,12 @@ class Blocks:
         self.now, self.then = self.then, self.now
 
     def result(self, ink: Floats = ANYWHERE, reach: float = 0.0) -> Particles:
-        """Dots on blank paper go to the nearest `ink` within `reach` pixels."""
+        """Dots on blank paper go to the nearest `ink` within `reach` pixels, or else back."""
         position, drift = (leftovers((self.count, 2), np.float32) for _ in range(2))
         per_x, per_y = ink.shape[1] / self.size[0], ink.shape[0] / self.size[1]
         rings = min(int(reach * per_x) + 2, MOST_RINGS)
-        _put_back(self.order, self.now, self.rows, ink, per_x, per_y, rings, position, drift)
+        search = ink, per_x, per_y, rings, read_only(self.particles.position)
+        _put_back(self.order, self.now, self.rows, *search, position, drift)
         return self.particles.but(position=position, drift=drift)
 
     def set_row(self, row: int, values: Floats) -> None:
@@ -119,6 +120,7 @@ def _put_back(
     per_x: float,
     per_y: float,
     rings: int,
+    before: Floats,
     position: Floats,
     drift: Floats,
 ) -> None:
@@ -129,11 +131,13 @@ def _put_back(
         j = min(to_ints(read(now, 1, at) * per_y), ink.shape[0] - 1)
         stray = bits((gather(ink, j * ink.shape[1] + i) < 1e-37) & (read(rows, MOBILITY, at) > 0))
         for k in range(at, min(at + WIDTH, len(order))):
-            x, y = item(now, k), item(now, now.shape[1] + k)
+            x, y, dot = item(now, k), item(now, now.shape[1] + k), np.uintp(item(order, k))
             if stray >> (k - at) & 1:
                 u, v = _nearest_ink(ink, x * per_x, y * per_y, rings)
-                x, y = f32(u / per_x), f32(v / per_y)
-            dot = np.uintp(item(order, k))
+                if u < 0:  # beside a speck of ink on a wide canvas, a dot can be thrown that far
+                    u, v = _nearest_ink(ink, before[dot, 0] * per_x, before[dot, 1] * per_y, 0)
+                if u >= 0:
+                    x, y = f32(u / per_x), f32(v / per_y)
             position[dot, 0], position[dot, 1] = x, y
             drift[dot, 0], drift[dot, 1] = rows[DRIFT_X, np.uintp(k)], rows[DRIFT_Y, np.uintp(k)]
 
@@ -155,9 +159,10 @@ def _fetch_soon(order: Ints, at: int, position: Floats, drift: Floats) -> None:
 
 @inlined
 def _nearest_ink(ink: Floats, u: float, v: float, rings: int) -> tuple[float, float]:
+    """In its cells, or negative if there is none."""
     i, j = min(int(u), ink.shape[1] - 1), min(int(v), ink.shape[0] - 1)
-    best, found = np.inf, (u, v)
-    for ring in range(1, rings + 1):
+    best, found = np.inf, (-1.0, -1.0)
+    for ring in range(rings + 1):
         if best < (ring - 1) ** 2:
             break
         for y in range(max(j - ring, 0), min(j + ring + 1, ink.shape[0])):

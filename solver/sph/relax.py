@@ -16,7 +16,7 @@ from ..model.particles import Particles
 from ..model.settings import Settings
 from ..model.work import Work
 from ..numerics.grids import sample_vectors, vectors_at
-from ..numerics.vectors import cells_of, shifted
+from ..numerics.vectors import shifted
 from . import pressure, wcsph
 from .blocks import CARRIED, FLOW_X, FLOW_Y, MASS, Blocks, read, write
 from .pressure import NO_FAR, Gains
@@ -78,17 +78,10 @@ def settled(
                 particles = resize(particles)
             particles = yield from relax(particles, target, [ANNEALING] * steps, lining=lining)
             yield
-        polished = yield from relax(particles, target, [POLISHING] * POLISHING_STEPS, lining=lining)
-        particles = _without_strays(polished, particles, target)
+        particles = yield from relax(
+            particles, target, [POLISHING] * POLISHING_STEPS, lining=lining
+        )
     return particles.but(drift=np.zeros_like(particles.drift))
-
-
-def _without_strays(after: Particles, before: Particles, target: Target) -> Particles:
-    """Beside a speck of ink on a wide canvas, a dot can be thrown too far to find ink again."""
-    ink = target.density.ink
-    stray = ink.take(cells_of(after.position, target.size, ink.shape)) <= 0
-    stray &= abs(after.position - before.position).max(axis=1, initial=0) > 2 * target.spacing
-    return after.but(position=np.where(stray[:, None], before.position, after.position))
 
 
 def relax(

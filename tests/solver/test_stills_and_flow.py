@@ -24,7 +24,7 @@ def test_a_still_has_accurate_tone_and_even_dots(pixels, limit):
 @pytest.mark.parametrize("count", [5000, 20_000])
 def test_dots_stay_centred_on_strokes_thinner_than_far_pressures_cells(count):
     pixels = pictures.line_art(1500, 1000)
-    assert tone1(pixels, fs.stipple(pixels, count=count)) < 0.33
+    assert tone1(pixels, fs.stipple(pixels, count=count)) < 0.15
 
 
 def test_small_type_stays_legible_in_flow():
@@ -65,6 +65,16 @@ def test_a_white_logo_on_transparency_gives_that_logo():
 def test_a_blank_picture_is_refused(pixels):
     with pytest.raises(fs.StippleError, match="blank"):
         fs.stipple(pixels)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_small_word_on_a_wide_canvas_keeps_its_tone_and_all_its_dots(seed):
+    pixels = np.full((1400, 1900), 255, np.uint8)
+    pixels[600:632, 900:996] = pictures.letters()[::4, ::4]
+    simulation = fs.Simulation(pixels, count=1500, seed=seed)
+    for frame in (0, 12):
+        scores = scored(pixels, simulation.frame(frame))
+        assert scores["stray"] == 0 and scores["tone1"] < 0.6
 
 
 def test_a_speck_with_too_many_dots_is_refused():
