@@ -49,7 +49,6 @@ class Retime(OnStipple):
 
     bl_idname = "flowing_stipple.retime"
     bl_label = "Retime Shot"
-    bl_property = "length"
 
     length: FloatProperty(
         name="Length", description="Of the shot as it is now", default=150, min=1, max=900,
