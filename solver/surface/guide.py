@@ -73,4 +73,4 @@ def _stream(guide: Guide, size: Size, reach: float) -> Floats | None:
         u**2 + v[:, None] ** 2 - 1e-12
     )
     stream = np.fft.ifft2(spectrum).real[:rows, :columns] * (size[0] / (columns - 1))
-    return np.dstack([stream, stream]).astype(np.float32)
+    return np.dstack([stream, stream]).astype(np.float32, order="C")
