@@ -58,6 +58,8 @@ def session():
         bpy.utils.register_class(panel)
     area.spaces.active.show_region_ui = True
     while drawn != set(panels):
+        if drawn:  # the mask is under Reveal or under Motion, never both
+            props.mask_limits = "flow" if props.mask_limits == "hold" else "hold"
         area.tag_redraw()
         yield
     print("Session complete", flush=True)
