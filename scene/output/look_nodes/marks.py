@@ -42,7 +42,13 @@ def outlines_group() -> Any:
     each = graph(
         "GeometryNodeSplitToInstances", {0: graph.inked(mesh), "Group ID": blot}, domain="FACE"
     )
-    return graph.finish(Outlines=("Geometry", each))
+
+    graph.section("A plain disc skips all that")
+    sides = {"Vertices": formulas.SIDES, "Radius": formulas.RIM}
+    disc = graph.inked(graph("GeometryNodeMeshCircle", sides, fill_type="NGON"))
+    disc = graph("GeometryNodeGeometryToInstance", {0: disc})
+    is_shaped = uneven + np.abs(graph.option("dash_length") - 1)
+    return graph.finish(Outlines=("Geometry", graph.switch("GEOMETRY", is_shaped, disc, each)))
 
 
 @shared("node_groups", version=2)
