@@ -111,7 +111,7 @@ def relax(
             near = blocks.neighbours(share)
         if gains.stiffness:
             pressure.tait(blocks, near, target.eta, gains.stiffness)
-        if lining and (due := steps_due(step, len(steps)) if advection else 1):
+        if lining and (due := steps_due(step, len(steps)) if advection and target.is_dense else 1):
             line_up(blocks, near, target.eta, lining, due)
         yield
         far = target.far.displacement(*blocks.places, mass, wanted) if gains.far else NO_FAR

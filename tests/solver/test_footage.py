@@ -87,6 +87,13 @@ def test_a_fade_empties_the_canvas_and_no_dot_pops():
         seen.update(after.id)
 
 
+def test_the_faintest_frames_of_a_slow_fade_keep_their_edges():
+    frames = footage("fade", PHOTO, 0, 49)
+    shown = played(frames)
+    for k in (45, 46, 47):
+        assert scored(frames[k], shown[k], shown[0].radius[0])["tone1"] < 1
+
+
 def test_dots_regain_their_size_when_a_fade_stops_short():
     frames = footage("fade", PHOTO, 0, frames=13)[:11]
     shown = played(frames + frames[-1:] * 48)
