@@ -83,8 +83,8 @@ class Look:
             "chance": "A number from 0 to 1 that each dot keeps",
         },
     )
-    ramp_start: Color = setting((0.1, 0.15, 0.5), "Color Ramp", "Start Color", "The first colour")
-    ramp_middle: Color = setting((0.8, 0.1, 0.4), "Color Ramp", "Middle Color", "The one halfway")
+    ramp_start: Color = setting((0.1, 0.4, 0.95), "Color Ramp", "Start Color", "The first colour")
+    ramp_middle: Color = setting((0.9, 0.2, 0.5), "Color Ramp", "Middle Color", "The one halfway")
     ramp_end: Color = setting((1.0, 0.65, 0.1), "Color Ramp", "End Color", "The last colour")
     ramp_from: float = setting(
         0.0, "Color Ramp", "Start At", "The value at which the ramp starts",
