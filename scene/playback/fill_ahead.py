@@ -16,9 +16,7 @@ from .status import is_working, redraw, status_of
 
 SLICE = 0.012  # seconds; the pass that is under way then still has to end
 LONGEST_LAG = 0.05
-MOST_LAGGING = (
-    3  # frames in a row whose inputs took that long to read, after which the shot is left alone
-)
+MOST_LAGGING = 3  # frames in a row whose inputs are that slow, after which the shot is left alone
 QUIET = 0.3  # seconds after a frame change or an edit, since another is likely to follow
 REDRAW = 0.2
 FARTHEST = 5000  # frames. Those of resting dots cost no arrays, so the budget would never stop them

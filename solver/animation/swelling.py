@@ -38,12 +38,9 @@ def with_gains(frame: Frame, state: State, before: State | None = None) -> State
     target = frame.pictures.targets(state.shown, state.dot_area)[0]
     if before and target.is_fine and frame.in_lap % SELDOM and _only_flows(before, state):
         return state
-    swell, coverage = (
-        _read(frame, state.shown, state.dot_area, [homes.position], ()),
-        target.coverage,
-    )
+    swell = _read(frame, state.shown, state.dot_area, [homes.position], ())
     mass = homes.mass if swell is None else homes.mass * swell
-    gains = np.power(coverage.gains(homes.position, mass, state.dot_area), exactness)
+    gains = np.power(target.coverage.gains(homes.position, mass, state.dot_area), exactness)
     if state.gains:
         gains += (1 - CORRECTING) * (state.gains - gains)
     return state.but(gains=tuple(gains.tolist()))

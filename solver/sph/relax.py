@@ -128,9 +128,8 @@ def relax(
 def gripped(gains: Gains, target: Target, travel: float) -> Gains:
     """For the target's texture, in a step that flows that many spacings."""
     softer = (target.eta / USUAL) ** 3 if gains.correction else 1  # a short kernel is stiff already
-    return gains._replace(
-        near=gains.near * softer * target.grip(travel + JOLT * (gains in (MENDING, QUICK_MENDING)))
-    )
+    jolt = JOLT * (gains in (MENDING, QUICK_MENDING))
+    return gains._replace(near=gains.near * softer * target.grip(travel + jolt))
 
 
 def relax_classic(
