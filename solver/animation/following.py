@@ -30,7 +30,6 @@ from .state import Aim, Step
 
 LEAVING = 3.0  # spacings beyond the border; nearer dots are mirrored back, and these would pile up
 LONGEST_MOVE = 4.0  # mean spacings in a frame; less would blur a fast pan, and more is a jump
-FAINT_MOVE = 2.0  # typical spacings that count as one, where a fade has left few dots
 FORMING = 8  # frames for which resting dots stay awake after the rows change
 SHAKE = 0.35  # spacings, in all, as rows are keyed away
 HELD = 0.99  # a dot with less hold lives through a cut
@@ -191,11 +190,13 @@ def flow_and_relax(step: Step, particles: Particles) -> Work[Particles]:
         steps = [POLISHING] * POLISHING_STEPS
         polished = yield from relax(rested, target, steps, particles.mobility, lining=lining)
         moved = rested.but(position=polished.position)
+    if step.aim.state.fade < 1:  # no ink comes elsewhere, and the few dots left have far to go
+        return moved
     # Far pressure would shoot a dot across paper to where ink has come. Births see to that.
     flow = FASTEST * step.advection.travel if step.advection else 0
     subject = abs(change.travel).max() if change.is_pan and change.travel is not None else 0
     spacing = (target.density.area * target.mass / frame.settings.count) ** 0.5
-    most = f32(flow + subject + LONGEST_MOVE * max(spacing, FAINT_MOVE * target.spacing))
+    most = f32(flow + subject + LONGEST_MOVE * spacing)
     way = moved.position - particles.position
     if not len(rows := np.flatnonzero(lengths(way) > most)):
         return moved
