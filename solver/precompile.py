@@ -32,13 +32,13 @@ def rehearse() -> None:
     size, ones = (1, 1), np.ones((5, 5), np.float32)
     particles = Particles.at_rest(np.random.default_rng(0).random((32, 2), np.float32))
     excess = np.ones((4, 4), np.float32)
+    Poisson(ones[1:], ones[:, 1:], ones[1:, 1:]).solve(excess, 1)
     blocks = Blocks(particles, size, 0.2, 1.0)
     blocks.rows[SUPPORT:] = 0.5
     near = blocks.neighbours()
     pressure.press(blocks, near, 2.0, slopes(excess, 1, 1), POLISHING)
     blocks.result(ones)
     pressure.tait(blocks, near, 2.0, POLISHING.stiffness)
-    Poisson(ones[1:], ones[:, 1:], ones[1:, 1:]).solve(excess, 1)
     Colors(np.ones((2, 2, 3), np.uint8), size, 1.0).at(particles.position)
 
 
