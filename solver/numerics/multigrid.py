@@ -145,10 +145,9 @@ def _pass(planes: Floats, levels: np.ndarray, kind: int, depth: int, band: int, 
     if kind == RESTRICT:
         first, stop = _restrict(spare, level, span, planes[SOURCE], levels[depth + 1, 0])
     if kind in (BEGIN, RESTRICT):  # the first smoothing, from a guess of 0
+        source, step = planes[SOURCE], planes[STEP]
         for k in range(stop - first):
-            spare[np.uintp(first + k)] = item(planes[SOURCE], first + k) * item(
-                planes[STEP], first + k
-            )
+            spare[np.uintp(first + k)] = item(source, first + k) * item(step, first + k)
 
 
 @inlined
@@ -166,13 +165,13 @@ def _product(planes: Floats, p: Floats, at: int, row: int) -> float:
 def _smooth(
     planes: Floats, level: Level, span: tuple[int, int], p: Floats, out: Floats, residual_only: bool
 ) -> None:
-    start, _, columns = level
+    (start, _, columns), share = level, f32(residual_only)  # a branch would double the code
     for j in range(span[0], span[1]):
         for i in range(1, columns - 1):
             at = start + j * columns + i
             lack = item(planes, SOURCE * planes.shape[1] + at) - _product(planes, p, at, columns)
             better = item(p, at) + item(planes, STEP * planes.shape[1] + at) * lack
-            out[np.uintp(at)] = lack if residual_only else better
+            out[np.uintp(at)] = lack * share + better * (f32(1) - share)
 
 
 @inlined
