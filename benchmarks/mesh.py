@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 import tracemalloc
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ import flowing_stipple as fs
 from benchmarks.files import Timing, best
 from benchmarks.targets import frame_seconds
 from flowing_stipple.scene.setup.create import key_linearly
+from flowing_stipple.solver.backend import workspace
 from tests import meshes, pictures
 from tests.solver import measures
 
@@ -28,6 +30,8 @@ def shapes() -> Iterator[tuple[str, Any, Any, Any]]:
 
 def flowing_frame(source: Any, count: int = 250_000) -> tuple[float, float]:
     """CPU seconds, and the peak of the memory that is allocated."""
+    gc.collect()
+    workspace.release()  # or the last shot's buffers would go uncounted
     tracemalloc.start()
     simulation = fs.Simulation(source, count=count, memory_mb=0)
     simulation.frame(3)
