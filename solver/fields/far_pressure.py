@@ -13,7 +13,7 @@ from ..numerics.filters import blurred, tone_nearby
 from ..numerics.grids import slopes, splat
 from ..numerics.multigrid import Poisson
 
-CELL, COARSE_CELL = 1.5, 2.0  # mean spacings
+CELL = 1.5  # mean spacings
 BLANK = 0.015  # dots to a cell that paper counts as, so that pressure can cross it
 LOCAL = 1.1  # a cell's own excess pushes too, which evens out tone at the scale of the grid
 # Likewise in a correction, which must mend all at once. There, the excess over the neighbours'
@@ -26,11 +26,10 @@ RIDGED = 4.0  # times the ink's variance over its mean; a thin stroke would rock
 class FarPressure:
     """The displacement `u` that cancels a mismatch in tone: `div(d u) = dots - d`."""
 
-    def __init__(self, density: Density, mass: float = 1.0, coarse: bool = False) -> None:
+    def __init__(self, density: Density, mass: float = 1.0) -> None:
         """`mass` is a typical dot's."""
         self.size = density.size
-        cell = COARSE_CELL if coarse else CELL
-        self.shape = rows, columns = density.shape_for(cell * density.mean_spacing * mass**0.5)
+        self.shape = rows, columns = density.shape_for(CELL * density.mean_spacing * mass**0.5)
         self.target = density.smoothed(self.shape)
         self.wide, self.tall = self.size[0] / columns, self.size[1] / rows
         held = np.maximum(self.target, 0) + f32(BLANK * mass)

@@ -86,7 +86,7 @@ class Target:
 
     @cached_property
     def far(self) -> FarPressure:
-        return FarPressure(self.density, self.mass, self.is_fine and self.density.dots > 3 * FINE)
+        return FarPressure(self.density, self.mass)
 
     @cached_property
     def flow(self) -> Flow:
