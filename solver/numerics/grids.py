@@ -105,7 +105,7 @@ def _find_rows(y: Floats, per_y: float, last_row: int, part: int, parts: int, ru
 
 @inlined
 def _in_cells(places: Floats, start: int, per_cell: float, last: int) -> Lanes:
-    return min(max(_up_to_16(places, start) * per_cell + 0.5, 0.5), last + 0.5)
+    return min(max(up_to_16(places, start) * per_cell + 0.5, 0.5), last + 0.5)
 
 
 @inlined
@@ -135,7 +135,7 @@ def _fill_slots(
                 continue
             u = _in_cells(x, start, per_x, columns - 1)
             i = to_ints(u)
-            interleave(shares, 0, _b_spline(u - to_floats(i), _up_to_16(amount, start)))
+            interleave(shares, 0, _b_spline(u - to_floats(i), up_to_16(amount, start)))
             interleave(shares, 4 * WIDTH, _b_spline(v - to_floats(j), spread(1)))
             store(cells, 0, (j - first) * columns + i)
             while mine:
@@ -146,7 +146,8 @@ def _fill_slots(
 
 
 @inlined
-def _up_to_16(values: Floats, start: int) -> Lanes:
+def up_to_16(values: Floats | Ints, start: int) -> Lanes:
+    """Past the end, the last one repeats."""
     if start + WIDTH <= len(values):
         return load(values, start)
     return gather(values, min(lane_numbers() + start, len(values) - 1))

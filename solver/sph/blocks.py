@@ -9,7 +9,6 @@ from ..backend.simd import (
     WIDTH,
     Lanes,
     bits,
-    lane_numbers,
     magnitude,
     spread,
     sqrt,
@@ -20,6 +19,7 @@ from ..backend.simd_memory import gather, gather2, item, load, prefetch, store
 from ..backend.workspace import leftovers
 from ..model.dots import Floats, Ints, Size
 from ..model.particles import Particles
+from ..numerics.grids import up_to_16
 from ..numerics.hilbert import curve_order
 from .neighbours import Neighbours, find_neighbours
 
@@ -100,7 +100,7 @@ def _lay_out(
     for block in prange(now.shape[1] // WIDTH):
         at = i64(block) * WIDTH
         _fetch_soon(order, at, position, drift)
-        dot = _dots_at(order, at)
+        dot = up_to_16(order, at)
         place, motion = gather2(position, dot * 2), gather2(drift, dot * 2)
         for axis in range(2):
             write(now, axis, at, place[axis])
@@ -143,16 +143,9 @@ def _put_back(
 
 
 @inlined
-def _dots_at(order: Ints, at: int) -> Lanes:
-    if at + WIDTH <= len(order):
-        return load(order, at)
-    return gather(order, min(lane_numbers() + at, len(order) - 1))
-
-
-@inlined
 def _fetch_soon(order: Ints, at: int, position: Floats, drift: Floats) -> None:
     """Flow soon scatters a block's dots all over the table."""
-    dots = _dots_at(order, at + AHEAD * WIDTH) * 2
+    dots = up_to_16(order, at + AHEAD * WIDTH) * 2
     prefetch(position, dots)
     prefetch(drift, dots)
 
